@@ -1,0 +1,1 @@
+"""The vocabulary every other package shares: terms, readings, findings, schemas and errors."""

@@ -1,0 +1,58 @@
+"""What readers propose for a clause, and what the reconciler makes of it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from fx_pipeline.domain.terms import Clause, Terms
+
+Band = Literal["UNTRUSTED", "LOW", "MEDIUM", "HIGH", "CERTAIN"]
+BANDS: tuple[Band, ...] = ("UNTRUSTED", "LOW", "MEDIUM", "HIGH", "CERTAIN")
+
+
+@dataclass(frozen=True)
+class ClauseText:
+    """A clause, with any sentences from elsewhere in the schedule that could vary it."""
+
+    clause: Clause
+    sentences: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One reader's proposal. Indexes point into the clause's sentences.
+
+    `deciding` starts with the sentence best cited for the term. `rule_sentences` is for C.3 alone:
+    for each markup rule, the sentence that fixes its figure.
+    """
+
+    terms: Terms
+    deciding: tuple[int, ...]
+    rule_sentences: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Abstention:
+    """A reader's refusal to propose, with a question that a contracts analyst can answer.
+
+    `is_defect` means the reader understood the text and the text itself settles nothing (it
+    contradicts itself, leaves a blank, grants a discretion), so no other reader may settle it.
+    """
+
+    question: str
+    is_defect: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reconciler's verdict on one clause. The term is unresolved when `applied` is None."""
+
+    text: ClauseText
+    band: Band
+    reader: str
+    applied: Candidate | None = None
+    suggestion: Terms | None = None
+    question: str | None = None
+    confirmed_by: str | None = None
+    confirmed_at: str | None = None
+    is_provisional: bool = False
+    """A passing model failure left it unresolved, so a later run should ask again."""
