@@ -1,0 +1,158 @@
+"""Re-derives a label from its rendered statement and its own terms."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+from fx_pipeline.gate.records import Context, Line, Verdict
+from fx_pipeline.gate.rules import derive
+from fx_pipeline.gate.shapes import as_number, faults_in_terms
+from fx_pipeline.gate.statement import Statement, UnreadableStatement, collapse, parse_statement
+
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?]) (?![a-z0-9])")
+_LINE_FIELDS = (
+    "contract_rate_date",
+    "contract_markup_bps",
+    "contract_rounding",
+    "finding",
+    "basis",
+    "impact_minor",
+)
+
+
+def check_label(statement_text: str, label: Mapping[str, Any]) -> list[str]:
+    """One message for each disagreement; none when the label is right."""
+    if not isinstance(label, Mapping):
+        return ["The label is not a JSON object."]
+    try:
+        statement = parse_statement(statement_text)
+    except UnreadableStatement as cause:
+        return [f"{label.get('statement', 'Unnamed label')}: the statement cannot be read: {cause}"]
+    if faults := list(faults_in_terms(label.get("terms"))):
+        return [f"{statement.id}: {fault}" for fault in faults]
+    try:
+        verdicts = derive_statement(statement, label["terms"])
+    except OverflowError:
+        return [f"{statement.id}: a rate date falls outside the years 1 to 9999"]
+    summary = _summary(statement, label["terms"], verdicts)
+    return [
+        *_line_messages(statement, verdicts, label.get("lines")),
+        *(f"{statement.id}: {message}" for message in _differences(label, summary)),
+    ]
+
+
+def derive_statement(statement: Statement, terms: Mapping[str, Mapping[str, Any] | None]) -> list[Verdict]:
+    context = Context(
+        statement.settlement_currency, statement.minor_units, statement.closed_days, statement.sheet, terms
+    )
+    first_use: dict[str, int] = {}
+    return [
+        derive(line, context, is_repeat=first_use.setdefault(line.transaction, line.number) != line.number)
+        for line in statement.lines
+    ]
+
+
+def _summary(statement: Statement, terms: Mapping[str, Any], verdicts: list[Verdict]) -> dict[str, object]:
+    exception_lines = [
+        line.number
+        for line, verdict in zip(statement.lines, verdicts, strict=True)
+        if verdict.finding not in ("CONFORMS", "UNRESOLVED")
+    ]
+    unexcepted_status = "NEEDS-REVIEW" if _has_question(statement, terms) else "NO-EXCEPTIONS"
+    return {
+        "statement": statement.id,
+        "merchant": statement.merchant,
+        "settlement_currency": statement.settlement_currency,
+        "period_end": statement.period_end,
+        "status": "EXCEPTIONS" if exception_lines else unexcepted_status,
+        "exception_lines": exception_lines,
+        "impact_minor_total": sum(verdict.impact_minor or 0 for verdict in verdicts),
+    }
+
+
+def _has_question(statement: Statement, terms: Mapping[str, Any]) -> bool:
+    """An unread clause is a question, and so is a settlement currency other than C.1's."""
+    if any(terms[clause] is None for clause in ("C.1", "C.2", "C.3", "C.4")):
+        return True
+    agreed = terms["C.1"]["settlement"]
+    return statement.settlement_currency not in ([agreed] if isinstance(agreed, str) else agreed)
+
+
+def _line_messages(statement: Statement, verdicts: list[Verdict], labelled: object) -> Iterator[str]:
+    if not isinstance(labelled, list) or not all(isinstance(entry, Mapping) for entry in labelled):
+        yield f"{statement.id}: lines must be a list of objects"
+        return
+    if len(labelled) != len(statement.lines):
+        yield f"{statement.id}: the label has {len(labelled)} lines, the statement {len(statement.lines)}"
+        return
+    quotable = {clause: _rows_and_sentences(rows) for clause, rows in statement.clauses.items()}
+    for line, verdict, entry in zip(statement.lines, verdicts, labelled, strict=True):
+        derived = {"line": line.number, "transaction": line.transaction}
+        derived |= {name: getattr(verdict, name) for name in _LINE_FIELDS}
+        due = _citation_due(statement, quotable, line, verdict)
+        for message in (*_differences(entry, derived), *_citation_faults(entry.get("citations"), due)):
+            yield f"{statement.id} line {line.number}: {message}"
+
+
+def _differences(labelled: Mapping[str, Any], derived: Mapping[str, object]) -> Iterator[str]:
+    for name, value in derived.items():
+        if name not in labelled:
+            yield f"{name} is missing from the label, derived {_shown(value)}"
+        elif not _same(labelled[name], value):
+            yield f"{name} is labelled {_shown(labelled[name])}, derived {_shown(value)}"
+
+
+def _same(labelled: object, derived: object) -> bool:
+    if isinstance(derived, Fraction):
+        return as_number(labelled) == derived
+    if isinstance(derived, date):
+        return labelled == derived.isoformat()
+    # By their spelling, since Python holds False and 0.0 equal to 0.
+    return repr(labelled) == repr(derived)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Fraction):
+        return f"{Decimal(value.numerator) / value.denominator:f}"
+    if isinstance(value, date):
+        return repr(value.isoformat())
+    return "null" if value is None else repr(value)
+
+
+def _rows_and_sentences(rows: Sequence[str]) -> set[str]:
+    """A row may hold several sentences, and a sentence may run over several rows."""
+    return {
+        *rows,
+        *(part for text in (*rows, " ".join(rows)) for part in _SENTENCE_BREAK.split(text) if part),
+    }
+
+
+def _citation_due(
+    statement: Statement, quotable: Mapping[str, set[str]], line: Line, verdict: Verdict
+) -> tuple[str, set[str]] | None:
+    """What must be cited, in words, and the texts that would do."""
+    if verdict.cites is None:
+        return None
+    if verdict.cites == "line":
+        return "the line's own row", {line.row}
+    if verdict.cites == "sheet" and verdict.contract_rate_date:
+        row = statement.sheet[line.currency, verdict.contract_rate_date].row
+        return f"the sheet's row {row!r}", {row}
+    return f"a whole row or sentence of {verdict.cites}", quotable.get(verdict.cites, set())
+
+
+def _citation_faults(citations: object, due: tuple[str, set[str]] | None) -> Iterator[str]:
+    if not isinstance(citations, list) or not all(isinstance(text, str) for text in citations):
+        yield "citations must be a list of texts"
+    elif due is None:
+        yield from (f"citations has {text!r}, but none is due" for text in citations)
+    else:
+        wanted, admissible = due
+        if not citations:
+            yield f"citations is empty, but {wanted} is due"
+        for text in citations:
+            if collapse(text) not in admissible:
+                yield f"citations has {text!r}, which is not {wanted}"

@@ -1,0 +1,50 @@
+"""The exact amount, the markup that a contract gives a line, and the rounding conventions."""
+
+import math
+from collections.abc import Callable, Mapping
+from datetime import date
+from fractions import Fraction
+from typing import Any
+
+from fx_pipeline.gate.records import Line
+
+BPS = Fraction(1, 10_000)
+
+
+def nearest(value: Fraction) -> int:
+    """Halves go away from zero."""
+    size = math.floor(abs(value) + Fraction(1, 2))
+    return size if value >= 0 else -size
+
+
+ROUNDINGS: dict[str, Callable[[Fraction], int]] = {
+    "nearest": nearest,
+    "truncate": math.trunc,
+    "merchant-favour": math.ceil,
+    "acquirer-favour": math.floor,
+    "half-even": round,
+}
+
+# The sign that the markup takes on a sale and on a refund.
+DIRECTIONS = {"added": (1, 1), "deducted": (-1, -1), "against-merchant": (-1, 1)}
+
+
+def exact_amount(amount: Fraction, rate: Fraction, markup_bps: Fraction, direction: str) -> Fraction:
+    on_sale, on_refund = DIRECTIONS[direction]
+    return amount * rate * (1 + (on_refund if amount < 0 else on_sale) * markup_bps * BPS)
+
+
+def contract_markup_bps(line: Line, term: Mapping[str, Any]) -> Fraction:
+    """The first rule whose conditions all hold wins."""
+    return next(Fraction(str(rule["bps"])) for rule in term["rules"] if _reaches(rule["when"], line))
+
+
+def _reaches(when: Mapping[str, Any], line: Line) -> bool:
+    tests: dict[str, Callable[[Any], bool]] = {
+        "currencies": lambda codes: line.currency in codes,
+        "kind": lambda kind: kind == ("refund" if line.amount < 0 else "sale"),
+        "min_amount": lambda size: abs(line.amount) >= Fraction(str(size)),
+        "above_amount": lambda size: abs(line.amount) > Fraction(str(size)),
+        "captured_from": lambda day: line.captured.date() >= date.fromisoformat(day),
+    }
+    return all(tests[name](value) for name, value in when.items() if value is not None)
