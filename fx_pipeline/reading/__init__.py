@@ -1,0 +1,1 @@
+"""Turns the prose of a clause into typed terms, or into a question."""

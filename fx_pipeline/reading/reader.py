@@ -1,0 +1,48 @@
+"""Reads each distinct clause once: the grammar, then a model if one is set, then the reconciler."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from fx_pipeline.domain.reading import Abstention, ClauseText, Reading
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import State
+from fx_pipeline.reading.grammar.reader import read_clause
+from fx_pipeline.reading.reconciler import is_open_to_model, reconcile
+
+if TYPE_CHECKING:
+    from fx_pipeline.reading.model.reader import ModelReader
+
+
+class ClauseReader:
+    """Serves one run: it remembers every verdict, provisional ones too, for as long as it lives."""
+
+    def __init__(self, settings: Settings, state: State) -> None:
+        self._settings = settings
+        self._state = state
+        self._readings: dict[ClauseText, Reading] = {}
+        self.notices: list[str] = []
+        """What to tell the user once, such as a wrong key."""
+
+    def read(self, texts: Iterable[ClauseText]) -> dict[ClauseText, Reading]:
+        wanted = dict.fromkeys(texts)
+        parsed = {text: read_clause(text) for text in wanted if text not in self._readings}
+        for_model = [
+            text
+            for text, grammar in parsed.items()
+            if self._settings.model
+            and (self._settings.model_asks_all or isinstance(grammar, Abstention))
+            and is_open_to_model(text, grammar)
+        ]
+        answers = dict(self._model.ask(for_model)) if for_model else {}
+        for text, grammar in parsed.items():
+            self._readings[text] = reconcile(
+                text, grammar, answers.get(text, ()), trusts_model=self._settings.model_trusted
+            )
+        return {text: self._readings[text] for text in wanted}
+
+    @cached_property
+    def _model(self) -> "ModelReader":
+        from fx_pipeline.reading.model.reader import ModelReader
+
+        return ModelReader(self._settings, self._state, self.notices)

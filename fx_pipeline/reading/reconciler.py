@@ -1,0 +1,106 @@
+"""Weighs what the readers proposed for a clause. No other code gives a band."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fx_pipeline.domain.behaviour import same_behaviour
+from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText, Reading
+from fx_pipeline.domain.terms import Terms
+from fx_pipeline.reading.answers import Failure, InvalidTerms, ModelAnswer
+from fx_pipeline.reading.citing import cite
+from fx_pipeline.reading.guards.check import objection
+from fx_pipeline.reading.injection import addresses_machine
+from fx_pipeline.reading.plain_english import describe
+
+# A model is never asked for these, so its silence on them contradicts nothing.
+_BEYOND_A_MODEL = ("direction", "calendar", "rate_source")
+
+
+def confirmed(text: ClauseText, terms: Terms, by: str, at: str, earlier: Candidate | None) -> Reading:
+    """A person's word, which outranks every reader."""
+    applied = earlier if earlier and earlier.terms == terms else cite(text, terms)
+    if earlier and same_behaviour(earlier.terms, terms):
+        applied = replace(applied, terms=terms, deciding=earlier.deciding)
+    return Reading(text, "CERTAIN", "person", applied, confirmed_by=by, confirmed_at=at)
+
+
+def is_open_to_model(text: ClauseText, grammar: Candidate | Abstention | None) -> bool:
+    """Whether a model's answer could bear on the band. If not, the text is not worth sending."""
+    is_defective = isinstance(grammar, Abstention) and grammar.is_defect
+    return bool(text.sentences) and not is_defective and _aimed_at_machine(text) is None
+
+
+def reconcile(
+    text: ClauseText,
+    grammar: Candidate | Abstention | None,
+    answers: Sequence[ModelAnswer] = (),
+    *,
+    trusts_model: bool = False,
+) -> Reading:
+    """The verdict on one clause. `grammar` is None to score a model alone; `answers` has one a prompt."""
+    if sentence := _aimed_at_machine(text):
+        question = (
+            f'{text.clause} holds text addressed to an automated reader: "{sentence}" '
+            "Is this the signed wording, and what are the agreed terms?"
+        )
+        return Reading(text, "UNTRUSTED", "none", question=question)
+    if isinstance(grammar, Candidate):
+        return _cross_checked(text, grammar, answers)
+    question = grammar.question if grammar else f"What terms does {text.clause} state?"
+    if not answers or not is_open_to_model(text, grammar):
+        return Reading(text, "UNTRUSTED", "none", question=question)
+    reading = _from_model(text, question, answers, trusts_model)
+    failure = next((answer for answer in answers if isinstance(answer, Failure)), None)
+    if failure and not reading.applied:
+        question = f"{reading.question} A later run will ask the model again: {failure.reason}."
+        return replace(reading, question=question, is_provisional=True)
+    return reading
+
+
+def _aimed_at_machine(text: ClauseText) -> str | None:
+    return next(filter(addresses_machine, text.sentences), None)
+
+
+def _cross_checked(text: ClauseText, grammar: Candidate, answers: Sequence[ModelAnswer]) -> Reading:
+    """A model unseats the grammar only with a reading that passes the guards or that it gives twice."""
+    fields = type(grammar.terms).model_fields
+    stated = grammar.terms.model_copy(update={name: None for name in _BEYOND_A_MODEL if name in fields})
+    proposed = [answer for answer in answers if isinstance(answer, Candidate)]
+    rivals = [each for each in proposed if not same_behaviour(each.terms, stated)]
+    is_unfinished = any(isinstance(answer, Failure) for answer in answers)
+    for rival in rivals:
+        is_repeated = sum(same_behaviour(rival.terms, each.terms) for each in rivals) > 1
+        if is_repeated or objection(text, rival) is None:
+            question = _which(text, grammar.terms, rival.terms)
+            return Reading(text, "UNTRUSTED", "grammar+model", question=question, is_provisional=is_unfinished)
+    reader = "grammar+model" if len(rivals) < len(proposed) else "grammar"
+    return Reading(text, "HIGH", reader, grammar, is_provisional=is_unfinished)
+
+
+def _from_model(text: ClauseText, question: str, answers: Sequence[ModelAnswer], trusts: bool) -> Reading:
+    def untrusted(why: str) -> Reading:
+        question_and_why = f"{question} A model's reading was set aside: {why}."
+        return Reading(text, "UNTRUSTED", "model", question=question_and_why)
+
+    if invalid := next((answer for answer in answers if isinstance(answer, InvalidTerms)), None):
+        return untrusted(invalid.reason)
+    proposed = [answer for answer in answers if isinstance(answer, Candidate)]
+    if not proposed:
+        return Reading(text, "UNTRUSTED", "none", question=question)
+    if not all(same_behaviour(proposed[0].terms, each.terms) for each in proposed[1:]):
+        return untrusted("asked in two ways, it gave different terms")
+    objections = [objection(text, each) for each in proposed]
+    sound = [each for each, why in zip(proposed, objections, strict=True) if why is None]
+    if not sound:
+        return untrusted(str(objections[0]))
+    reads = f'A model reads {text.clause} as: "{describe(sound[0].terms)}" Is that right?'
+    if len(sound) == 1:
+        return Reading(text, "LOW", "model", suggestion=sound[0].terms, question=f"{question} {reads}")
+    return Reading(text, "MEDIUM", "model", sound[0], question=None if trusts else reads)
+
+
+def _which(text: ClauseText, one: Terms, other: Terms) -> str:
+    return (
+        f'{text.clause} was read in two ways. The grammar: "{describe(one)}" '
+        f'A model: "{describe(other)}" Which is right?'
+    )
