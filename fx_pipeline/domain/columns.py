@@ -1,0 +1,97 @@
+"""Moves between Arrow columns and NumPy arrays, without a Python step for each row."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Column = Any
+"""A pyarrow Array or ChunkedArray; pyarrow ships no types."""
+Ints = NDArray[Any]
+Mask = NDArray[np.bool_]
+
+ABSENT = -1
+_EPOCH = date(1970, 1, 1)
+
+
+def whole(column: Column) -> Column:
+    """One contiguous array."""
+    if not isinstance(column, pa.ChunkedArray):
+        return column
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def present(column: Column) -> Mask:
+    if not column.null_count:
+        return np.ones(len(column), bool)
+    return np.asarray(column.is_valid(), dtype=bool)
+
+
+def integers(column: Column, null: int = 0) -> Ints:
+    """Integers, booleans, dates (as days) or timestamps (as microseconds)."""
+    column = whole(column)
+    if pa.types.is_date32(column.type):
+        column = column.view(pa.int32())
+    column = column.cast(pa.int64())
+    return np.asarray(column.fill_null(null) if column.null_count else column)
+
+
+def distinct(column: Column) -> tuple[Column, Ints]:
+    """A column's distinct values, and each row's place among them; ABSENT for a null."""
+    encoded = whole(pc.dictionary_encode(column))
+    return encoded.dictionary, integers(encoded.indices, ABSENT)
+
+
+def places(column: Column, among: Column) -> Ints:
+    """Each text's place in `among`; ABSENT when it is not there."""
+    values, codes = distinct(column)
+    found = integers(pc.index_in(values, whole(among).cast(values.type)), ABSENT)
+    return np.append(found, ABSENT)[codes]  # type: ignore[no-any-return]
+
+
+def coded(codes: Ints, values: Column) -> Column:
+    """The column whose rows are `values[codes]`; null where a code is ABSENT."""
+    indices = pa.array(codes.astype(np.int32, copy=False), mask=codes == ABSENT)
+    return pa.DictionaryArray.from_arrays(indices, whole(values))
+
+
+def day_number(day: date) -> int:
+    return (day - _EPOCH).days
+
+
+def day_of(number: int) -> date:
+    return _EPOCH + timedelta(days=int(number))
+
+
+def dates(days: Ints, known: Mask | None = None) -> Column:
+    return pa.array(days.astype(np.int32), mask=None if known is None else ~known).view(pa.date32())
+
+
+def table_of(schema: pa.Schema, columns: Mapping[str, Column], length: int) -> pa.Table:
+    """A table with the schema's columns in order. Those not given are null."""
+    return pa.table(
+        {
+            each.name: columns[each.name] if each.name in columns else pa.nulls(length, each.type)
+            for each in schema
+        }
+    )
+
+
+def with_column(table: pa.Table, name: str, column: Column) -> pa.Table:
+    return table.set_column(table.schema.get_field_index(name), name, column)
+
+
+def concatenated(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
+    """One table in exactly the declared types."""
+    return pa.concat_tables([table.cast(schema) for table in tables] or [schema.empty_table()])
+
+
+def digest(value: Any) -> str:
+    """A short, stable name for any JSON-like value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True, default=str).encode()).hexdigest()[:32]

@@ -1,0 +1,73 @@
+"""What readers of files take and give."""
+
+import hashlib
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from datetime import date
+from functools import cached_property
+
+import pyarrow as pa
+
+from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.schemas import RATES
+from fx_pipeline.domain.terms import Terms
+
+DEFAULT = ""
+"""The name of the default rate sheet and of the default calendar."""
+ECB = "ecb"
+ECB_CALENDAR = "TARGET"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's bytes, under the name that messages and results give it."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """Whole statements: a row each in `corpus`, and all their `lines`, in any order.
+
+    Both have every column of their declared schema. In `lines`, text may be dictionary-encoded and
+    decimals narrower than declared, and `repeat_of_line` is still null.
+    """
+
+    corpus: pa.Table
+    lines: pa.Table
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The rates and calendars for statements that do not carry their own.
+
+    `rates` has one row at most for a sheet, pair and day. An ECB row prices its currency in EUR as
+    1 / the published figure. `closed_days` gives None for a calendar that is unknown or damaged.
+    """
+
+    rates: pa.Table = field(default_factory=RATES.empty_table)
+    closed_days: Callable[[str], Collection[date] | None] = lambda name: () if name == DEFAULT else None
+
+
+@dataclass(frozen=True)
+class Provision:
+    """Where one term comes from for captures between two dates, both included.
+
+    It is `stated` by a terms file, whose entry is then the text; or a `question` says why no text
+    can be chosen; or else the text is prose to be read.
+    """
+
+    text: ClauseText
+    effective_from: date | None = None
+    effective_to: date | None = None
+    stated: Terms | None = None
+    question: str | None = None
+    is_ocr: bool = False
+    source_file: str | None = None
+    source_sha256: str | None = None
+    source_page: int | None = None

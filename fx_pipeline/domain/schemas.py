@@ -1,0 +1,245 @@
+"""One declared schema a table. The store, the Dagster UI and docs/tables.md all come from these."""
+
+import pyarrow as pa
+
+from fx_pipeline.domain import limits
+
+AMOUNT = pa.decimal128(limits.AMOUNT_DIGITS + limits.AMOUNT_DECIMALS, limits.AMOUNT_DECIMALS)
+RATE = pa.decimal128(limits.RATE_DIGITS + limits.RATE_DECIMALS, limits.RATE_DECIMALS)
+BPS = pa.decimal128(limits.BPS_DIGITS + limits.BPS_DECIMALS, limits.BPS_DECIMALS)
+COST_BPS = pa.decimal128(38, 2)
+SHEET_VALUE = pa.decimal128(38, limits.AMOUNT_DECIMALS)
+TOTAL = pa.decimal128(38, 0)
+TEXT, DATE, COUNT = pa.string(), pa.date32(), pa.int64()
+TEXTS = pa.list_(TEXT)
+
+
+def _column(name: str, kind: pa.DataType, description: str) -> pa.Field:
+    return pa.field(name, kind, metadata={"description": description})
+
+
+def _records(**kinds: pa.DataType) -> pa.DataType:
+    return pa.list_(pa.struct(kinds))
+
+
+def description(column: pa.Field) -> str:
+    return str(column.metadata[b"description"].decode())
+
+
+_STATEMENT = [
+    _column("statement", TEXT, "The statement's id. With merchant and settlement currency, its key."),
+    _column("merchant", TEXT, "The merchant's id."),
+    _column("period_end", DATE, "The day on which the statement's period ends."),
+    _column("settlement_currency", TEXT, "The currency the merchant is paid in."),
+    _column("statement_version", TEXT, "A digest of the statement's key and content. Joins the tables."),
+]
+STATEMENT_COLUMNS = [column.name for column in _STATEMENT]
+_LINE = [
+    _column("line", COUNT, "The line's number in its statement."),
+    _column("transaction", TEXT, "The transaction's reference."),
+    _column("currency", TEXT, "The presentment currency."),
+]
+_FILE = [
+    _column("source_file", TEXT, "The file it came from."),
+    _column("source_sha256", TEXT, "That file's hash, and the name of its copy under state/inputs."),
+]
+_PAGE = _column("source_page", COUNT, "The page, from 1, where the file has pages.")
+_ROW = [
+    _column("source_row", COUNT, "The row in that file, from 1."),
+    _column("source_text", TEXT, "The row as printed, or its cells joined by spaces."),
+]
+_MINOR_UNITS = _column("minor_units", pa.int8(), "Decimal places of the settlement currency.")
+_LINE_COUNT = _column("line_count", COUNT, "Lines checked.")
+_SKIPPED = _column("skipped", _records(kind=TEXT, rows=COUNT), "Rows that are not conversions, by kind.")
+_REMARKS = _column("remarks", TEXTS, "How the file was read and what was not tested.")
+_QUESTIONS = _column("questions", TEXTS, "Open questions for a person.")
+_FINDING = _column("finding", TEXT, "The first rule that applies, CONFORMS or UNRESOLVED.")
+_IMPACT = _column("impact_minor", COUNT, "Settled less supported, in minor units. Null if not computable.")
+_TOLERANCES = [
+    _column("rate_tolerance_bps", BPS, "The rate tolerance in force."),
+    _column("markup_tolerance_bps", BPS, "The markup tolerance in force."),
+]
+
+CORPUS = pa.schema(
+    [
+        *_STATEMENT,
+        _column("merchant_name", TEXT, "The merchant's name, where printed."),
+        _column("period_start", DATE, "The first day of the period, where printed."),
+        _column("format", TEXT, "The kind of file: text, table or a provider's name."),
+        _MINOR_UNITS,
+        _LINE_COUNT,
+        _column(
+            "schedule",
+            _records(label=TEXT, heading=TEXT, rows=TEXTS, page=COUNT),
+            "The statement's own Schedule C. Null when its contract, calendar and rates come apart.",
+        ),
+        _column("closed_days", pa.list_(DATE), "The statement's own closed days."),
+        _column(
+            "rates",
+            _records(
+                date=DATE,
+                currency=TEXT,
+                settlement_currency=TEXT,
+                rate=RATE,
+                source_row=COUNT,
+                source_text=TEXT,
+            ),
+            "The statement's own rate sheet.",
+        ),
+        _column("notes", TEXTS, "The statement's notes. They change no result."),
+        _SKIPPED,
+        _REMARKS,
+        _QUESTIONS,
+        *_FILE,
+    ]
+)
+
+LINES = pa.schema(
+    [
+        *_STATEMENT,
+        *_LINE,
+        _column("event", TEXT, "Tells a refund or a partial capture from a repeat of the transaction."),
+        _column("captured", pa.timestamp("us"), "When it was captured, on the printed wall clock."),
+        _column("captured_has_time", pa.bool_(), "False when the file gives only a date."),
+        _column("captured_utc_offset_minutes", pa.int16(), "That clock's offset from UTC, where printed."),
+        _column("settles", DATE, "The settlement date. Null when the file has none."),
+        _column("amount", AMOUNT, "In major units of the presentment currency. Refunds are negative."),
+        _column("rate_date", DATE, "The rate date the line prints. Evidence, never the test."),
+        _column("rate", RATE, "The applied reference rate. Null on an all-in line."),
+        _column("markup_bps", BPS, "The applied markup. Null on an all-in line."),
+        _column("all_in_rate", RATE, "The one rate that an all-in line prints, if any."),
+        _column("settled", AMOUNT, "In major units of the settlement currency."),
+        _column("settled_parts", pa.int8(), "Non-zero figures summed to get `settled`. Null means one."),
+        _column("note", TEXT, "The line's note. It changes no result."),
+        _column("repeat_of_line", COUNT, "The statement's first line with this transaction, if earlier."),
+        *_FILE,
+        _PAGE,
+        *_ROW,
+    ]
+)
+
+READINGS = pa.schema(
+    [
+        *_STATEMENT,
+        _column("clause", TEXT, "C.1, C.2, C.3 or C.4."),
+        _column("effective_from", DATE, "The first capture date it reaches. Null means no limit."),
+        _column("effective_to", DATE, "The last capture date it reaches. Null means no limit."),
+        _column("terms", TEXT, "The terms applied, as JSON. Null when unresolved."),
+        _column("meaning", TEXT, "Those terms in plain English."),
+        _column("band", TEXT, "CERTAIN, HIGH, MEDIUM, LOW or UNTRUSTED."),
+        _column("reader", TEXT, "Who read it: grammar, model, both, a person or none."),
+        _column("question", TEXT, "What a person is asked about it."),
+        _column("suggestion", TEXT, "Terms offered but not applied, as JSON."),
+        _column("sentences", TEXTS, "The clause, with any other sentence that could vary it."),
+        _column("citations", TEXTS, "The deciding sentence; for C.3, one for each rule."),
+        _column("confirmed_by", TEXT, "Who confirmed or supplied the terms."),
+        _column("confirmed_at", TEXT, "When, in UTC."),
+        *_FILE,
+        _PAGE,
+    ]
+)
+
+RATES = pa.schema(
+    [
+        _column("sheet", TEXT, "Empty for the default sheet, ecb, or a folder's name."),
+        _column("date", DATE, "The day it is the rate of."),
+        _column("currency", TEXT, "The currency of which one unit is priced."),
+        _column("settlement_currency", TEXT, "The currency it is priced in."),
+        _column("numerator", RATE, "The rate is numerator / denominator. Null where the sheet has a gap."),
+        _column("denominator", RATE, "1, except for ECB rates, which are quoted the other way up."),
+        *_FILE,
+        *_ROW,
+    ]
+)
+
+CALENDAR_DAYS = pa.schema(
+    [
+        _column("calendar", TEXT, "Empty for the default calendar, or its name."),
+        _column("date", DATE, "A day that was looked at."),
+        _column("listed_closed", pa.bool_(), "Whether the calendar lists it. Null if it cannot be had."),
+    ]
+)
+
+_COST = {
+    "effective_markup_bps": "What conversion cost against the sheet; positive when the merchant loses.",
+    "effective_markup_low_bps": "The least it comes to on that day's and the neighbouring ECB rates.",
+    "effective_markup_high_bps": "The most it comes to on those rates.",
+}
+COST_COLUMNS = list(_COST)
+
+FINDINGS = pa.schema(
+    [
+        *_STATEMENT,
+        *_LINE,
+        _column("contract_rate_date", DATE, "The day whose rate C.2 gives this line."),
+        _column("contract_markup_bps", BPS, "The markup C.3 gives this line."),
+        _column("contract_rounding", TEXT, "The convention C.4 gives."),
+        _column("markup_direction", TEXT, "The direction used: added, deducted or against-merchant."),
+        _FINDING,
+        _column("basis", TEXT, "The term that the finding rests on."),
+        _column("citation", TEXT, "One whole row or sentence of the source."),
+        _IMPACT,
+        _column("unresolved_terms", TEXTS, "Terms that could not be read or applied, in rule order."),
+        _column("question", TEXT, "What this line leaves open, such as a missing rate."),
+        _column("sheet_value", SHEET_VALUE, "Amount times the sheet's rate, where cost is measured."),
+        *(_column(name, COST_BPS, text) for name, text in _COST.items()),
+        *_TOLERANCES,
+    ]
+)
+
+IMPACTS = pa.schema([*_STATEMENT, *_LINE, _FINDING, _IMPACT])
+
+STATEMENTS = pa.schema(
+    [
+        *_STATEMENT,
+        _column("status", TEXT, "EXCEPTIONS, NEEDS-REVIEW or NO-EXCEPTIONS."),
+        _column("exception_lines", pa.list_(COUNT), "The lines that the contract does not support."),
+        _column("impact_minor_total", TOTAL, "The sum of the impacts that are not null."),
+        _column("over_settled_minor", TOTAL, "The sum of the positive impacts."),
+        _column("under_settled_minor", TOTAL, "The sum of the negative impacts."),
+        _MINOR_UNITS,
+        _LINE_COUNT,
+        _column("conforming_count", COUNT, "Lines that conform."),
+        _column("exception_count", COUNT, "Lines that are exceptions."),
+        _column("unresolved_count", COUNT, "Lines that are UNRESOLVED."),
+        _SKIPPED,
+        _column("why", TEXT, "The result in one sentence."),
+        _column("confidence", TEXT, "The lowest band among its readings."),
+        _QUESTIONS,
+        _column("flags", TEXTS, "Notes that ask for an act this check never takes."),
+        _REMARKS,
+        _column(
+            "costs",
+            _records(currency=TEXT, lines=COUNT, sheet_value=SHEET_VALUE, **dict.fromkeys(_COST, COST_BPS)),
+            "By currency: lines measured, their absolute value on the sheet, and volume-weighted cost.",
+        ),
+        *_TOLERANCES,
+        *_FILE,
+    ]
+)
+
+LABELS = pa.schema([*_STATEMENT, _column("label", TEXT, "The statement's answer key, as JSON."), *_FILE])
+
+EVAL_SCORES = pa.schema(
+    [
+        *_STATEMENT,
+        _column("family", TEXT, "The label's family."),
+        _column("lines", COUNT, "Labelled lines."),
+        _column("lines_right", COUNT, "Lines whose readings, finding, basis, citation and impact are right."),
+        _column("statement_right", pa.bool_(), "Every line, the status and the exception list are right."),
+    ]
+)
+
+# The period tables of the store, in the order in which they are made.
+TABLES = {
+    "corpus": CORPUS,
+    "lines": LINES,
+    "readings": READINGS,
+    "rates": RATES,
+    "calendar_days": CALENDAR_DAYS,
+    "findings": FINDINGS,
+    "impacts": IMPACTS,
+    "statements": STATEMENTS,
+    "labels": LABELS,
+    "eval_scores": EVAL_SCORES,
+}

@@ -1,0 +1,1 @@
+"""Turns files into tables, one module or package a format."""

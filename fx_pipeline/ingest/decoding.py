@@ -1,0 +1,11 @@
+"""Bytes to text."""
+
+from fx_pipeline.domain.errors import BadInput
+
+
+def decode(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise BadInput("the file is not UTF-8 text; save it as UTF-8", row) from None

@@ -1,0 +1,1 @@
+"""The text statement, which carries its own contract, calendar and rates."""
