@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from fx_pipeline.domain.reading import Abstention, ClauseText, Reading
+from fx_pipeline.domain.reading import ClauseText, Reading
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import State
 from fx_pipeline.reading.grammar.reader import read_clause
-from fx_pipeline.reading.reconciler import is_open_to_model, reconcile
+from fx_pipeline.reading.reconciler import needs_model, reconcile
 
 if TYPE_CHECKING:
     from fx_pipeline.reading.model.reader import ModelReader
@@ -30,9 +30,7 @@ class ClauseReader:
         for_model = [
             text
             for text, grammar in parsed.items()
-            if self._settings.model
-            and (self._settings.model_asks_all or isinstance(grammar, Abstention))
-            and is_open_to_model(text, grammar)
+            if self._settings.model and needs_model(text, grammar, asks_all=self._settings.model_asks_all)
         ]
         answers = dict(self._model.ask(for_model)) if for_model else {}
         for text, grammar in parsed.items():

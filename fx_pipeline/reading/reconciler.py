@@ -24,10 +24,10 @@ def confirmed(text: ClauseText, terms: Terms, by: str, at: str, earlier: Candida
     return Reading(text, "CERTAIN", "person", applied, confirmed_by=by, confirmed_at=at)
 
 
-def is_open_to_model(text: ClauseText, grammar: Candidate | Abstention | None) -> bool:
+def needs_model(text: ClauseText, grammar: Candidate | Abstention | None, *, asks_all: bool = False) -> bool:
     """Whether a model's answer could bear on the band. If not, the text is not worth sending."""
-    is_defective = isinstance(grammar, Abstention) and grammar.is_defect
-    return bool(text.sentences) and not is_defective and _aimed_at_machine(text) is None
+    is_open = asks_all if isinstance(grammar, Candidate) else not (grammar and grammar.is_defect)
+    return is_open and bool(text.sentences) and _aimed_at_machine(text) is None
 
 
 def reconcile(
@@ -47,7 +47,7 @@ def reconcile(
     if isinstance(grammar, Candidate):
         return _cross_checked(text, grammar, answers)
     question = grammar.question if grammar else f"What terms does {text.clause} state?"
-    if not answers or not is_open_to_model(text, grammar):
+    if not answers or not needs_model(text, grammar):
         return Reading(text, "UNTRUSTED", "none", question=question)
     reading = _from_model(text, question, answers, trusts_model)
     failure = next((answer for answer in answers if isinstance(answer, Failure)), None)
@@ -72,7 +72,9 @@ def _cross_checked(text: ClauseText, grammar: Candidate, answers: Sequence[Model
         is_repeated = sum(same_behaviour(rival.terms, each.terms) for each in rivals) > 1
         if is_repeated or objection(text, rival) is None:
             question = _which(text, grammar.terms, rival.terms)
-            return Reading(text, "UNTRUSTED", "grammar+model", question=question, is_provisional=is_unfinished)
+            return Reading(
+                text, "UNTRUSTED", "grammar+model", question=question, is_provisional=is_unfinished
+            )
     reader = "grammar+model" if len(rivals) < len(proposed) else "grammar"
     return Reading(text, "HIGH", reader, grammar, is_provisional=is_unfinished)
 

@@ -1,0 +1,86 @@
+"""C.1: every currency in the clause must be in the reading, in the role that the words give it."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from fx_pipeline.domain.terms import CurrencyTerms
+from fx_pipeline.reading.grammar.mentions import mentions
+from fx_pipeline.reading.guards.wording import (
+    CONDITIONAL,
+    EXCEPTION,
+    NEGATION,
+    UNACCOUNTED,
+    Objection,
+    cue,
+    forbid,
+    kinds_named,
+)
+
+_SETTLED = cue(
+    r"settl\w+|pay (?:you|the merchant|merchant|out)|paid|payouts?|remit\w*|fund(?:s|ed|ing)?|deposits?|proceeds"
+    r"|remuneration|disburs\w+|credited|receives?|convert\w* (?:in)?to|(?:bank )?account"
+)
+_PRESENTED = cue(
+    r"accept(?:s|ed|ance)?|present\w*|charg(?:e|ed)|submit\w*|take|taken|pric(?:e|ed)|bill(?:ed)?|check out"
+    r"|denominated|(?:transaction|approved|processing) currenc\w+|(?:payments|transactions|sales) in|process(?:ing)?"
+    r"|supports?|pay in|pay you in(?=.*\b(?:pay out|settle))"
+)
+_ROLE = re.compile(f"(?P<presented>{_PRESENTED.pattern})|{_SETTLED.pattern}", re.IGNORECASE)
+_REFUSED = cue(r"declin\w+|refus\w+|reject\w+|prohibit\w+|barred|forbidden|un(?:available|supported)|blocked")
+_OPEN_LIST = cue(
+    r"includ\w+|such as|e\.g|etc|among|further|additional|others?|any|all|future|later|soon|means"
+)
+_NOT_A_ROLE = cue(r"fees?|invoic\w+|reserves?|report\w*|display\w*|quoted|limits?|held|respectively")
+_ONLY_WHEN = cue(r"only (?:on|at|for|by|with|from|to|after|during|through)")
+
+
+def check_currencies(sentences: Mapping[int, str], terms: CurrencyTerms) -> set[int]:
+    """Returns the sentences that the reading rests on."""
+    presented: set[str] = set()
+    settled: set[str] = set()
+    refused: set[str] = set()
+    resting = set()
+    for index, sentence in sentences.items():
+        found = mentions(sentence)
+        is_refusal = NEGATION.search(sentence) or _REFUSED.search(sentence)
+        if found.dates or found.times or found.numbers or found.bps:
+            raise Objection(f"a figure in sentence {index + 1} {UNACCOUNTED}")
+        for pattern in (EXCEPTION, _ONLY_WHEN):
+            forbid(pattern, sentence, UNACCOUNTED)
+        if is_refusal and (found.currencies or "other" in sentence.lower()):
+            refused |= found.currencies
+        elif found.currencies:
+            for pattern in (CONDITIONAL, _NOT_A_ROLE):
+                forbid(pattern, sentence, UNACCOUNTED)
+            if "refund" in kinds_named(sentence):
+                raise Objection("the clause treats refunds apart")
+            for is_presented, stretch in _roles(sentence):
+                (presented if is_presented else settled).update(mentions(stretch).currencies)
+            resting.add(index)
+        else:
+            forbid(NEGATION, sentence, UNACCOUNTED)
+        if not is_refusal:
+            forbid(_OPEN_LIST, re.sub(r"^All \w+", "", sentence), "leaves the list of currencies open")
+    if refused & (presented | settled):
+        raise Objection(f"the clause both allows and refuses {min(refused & (presented | settled))}")
+    _compare("presentment", presented, set(terms.currencies))
+    _compare("settlement", settled, set(terms.settlement_currencies))
+    return resting
+
+
+def _roles(sentence: str) -> Iterator[tuple[bool, str]]:
+    """A currency takes the role of the last cue before it, or of the first cue if it comes before all."""
+    for part in re.split(r";(?! (?:and )?\()", sentence):
+        cues = list(_ROLE.finditer(part))
+        starts = [0, *(found.start() for found in cues[1:]), len(part)]
+        for number, found in enumerate(cues):
+            yield bool(found["presented"]), part[starts[number] : starts[number + 1]]
+        if not cues:
+            yield True, part
+
+
+def _compare(role: str, written: set[str], read: set[str]) -> None:
+    if read - written:
+        raise Objection(f"the clause does not give {min(read - written)} as a {role} currency")
+    if written - read:
+        raise Objection(f"the {role} currency {min(written - read)} {UNACCOUNTED}")
