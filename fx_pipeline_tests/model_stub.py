@@ -42,7 +42,7 @@ def http_error(status, message="no", param=None):
 
 
 def reply_for(terms, sentences=(1,), rule_sentences=None):
-    """What a model that read `terms` would answer. Sentences count from 1; by default rules cite the first."""
+    """What a model that read `terms` would answer. Sentences count from 1."""
     stated = terms.to_json()
     match terms:
         case CurrencyTerms():

@@ -60,7 +60,7 @@ def command(banks: tuple[Path, ...], reader: "Readers | None", as_json: bool, st
 
 
 def _report(scores: Mapping[str, Any]) -> Iterator[str]:
-    yield f"Reader: {scores['reader']}. Declining an unresolvable clause is right, and reading one is wrong.\n"
+    yield f"Reader: {scores['reader']}. Declining an unresolvable clause is right; reading it is wrong.\n"
     columns = ["right", "asked", "wrong", *(["unmeasured"] if scores["total"]["unmeasured"] else [])]
     yield from _table({**scores["tiers"], "all": scores["total"]}, columns, "clauses")
     if model := scores.get("model"):
@@ -74,10 +74,10 @@ def _report(scores: Mapping[str, Any]) -> Iterator[str]:
         )
         yield (
             f"This run made {usage['calls']} calls, of {usage['input_tokens']:,} input and "
-            f"{usage['output_tokens']:,} output tokens, and took {usage['cached_answers']} answers from the store."
+            f"{usage['output_tokens']:,} output tokens. It reused {usage['cached_answers']} stored answers."
         )
     for miss in scores["wrong"]:
-        yield f"\nWrong: {miss['id']} ({miss['file']}, row {miss['row']}), {miss['tier']}, by {miss['reader']}"
+        yield f"\nWrong: {miss['id']} ({miss['file']}, row {miss['row']}), {miss['tier']}"
         yield f"  clause: {' '.join(miss['sentences'])}"
         yield f"  read:   {miss['read_in_words']}"
         yield f"  truth:  {miss['truth_in_words']}"

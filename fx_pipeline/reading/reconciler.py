@@ -98,7 +98,10 @@ def _from_model(text: ClauseText, question: str, answers: Sequence[ModelAnswer],
     reads = f'A model reads {text.clause} as: "{describe(sound[0].terms)}" Is that right?'
     if len(sound) == 1:
         return Reading(text, "LOW", "model", suggestion=sound[0].terms, question=f"{question} {reads}")
-    return Reading(text, "MEDIUM", "model", sound[0], question=None if trusts else reads)
+    # A model's first sentence is often just the clause's first.
+    best = cite(text, sound[0].terms).deciding[0]
+    applied = replace(sound[0], deciding=tuple(sorted(sound[0].deciding, key=lambda index: index != best)))
+    return Reading(text, "MEDIUM", "model", applied, question=None if trusts else reads)
 
 
 def _which(text: ClauseText, one: Terms, other: Terms) -> str:

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -11,7 +11,7 @@ from typing import Any
 from fx_pipeline.domain.behaviour import Probe
 from fx_pipeline.domain.terms import Kind
 from fx_pipeline.reading.grammar.mentions import mentions
-from fx_pipeline.reading.guards.qualifiers import ends_with_currency, starts_with_currency
+from fx_pipeline.reading.guards.neighbours import ends_with_currency, starts_with_currency
 from fx_pipeline.reading.guards.wording import (
     BOTH_KINDS,
     CONDITIONAL,
@@ -61,42 +61,43 @@ _DATE_BOUNDS = (
     (cue(rf"(?:before|prior to|earlier than) {_DATE}"), operator.lt),
 )
 _SIZE_BOUNDS = (
-    (cue(rf"(?:at least|not? less than|at or (?:above|over)|equal to or (?:\w+er than|more than|above)) {_AMOUNT}"), operator.ge),
-    (cue(rf"(?:at most|not? (?:more than|exceeding)|does not exceed|at or below|up to and including) {_AMOUNT}"), operator.le),
+    (cue(rf"(?:at least|not? less than|at or (?:above|over)) {_AMOUNT}"), operator.ge),
+    (cue(rf"equal to or (?:(?:greater|more) than|above) {_AMOUNT}"), operator.ge),
+    (cue(rf"(?:at most|not? (?:more than|exceeding)|does not exceed) {_AMOUNT}"), operator.le),
+    (cue(rf"(?:at or below|up to and including) {_AMOUNT}"), operator.le),
     (cue(rf"{_AMOUNT} (?:or|and) (?:more|over|above|greater|higher|upwards?)"), operator.ge),
     (cue(rf"{_AMOUNT} (?:or|and) (?:less|under|below|lower)"), operator.le),
     (cue(rf"(?:more than|greater than|larger than|above|over|exceeds?|exceeding) {_AMOUNT}"), operator.gt),
     (cue(rf"(?:less than|smaller than|under|below) {_AMOUNT}"), operator.lt),
     (cue(rf"from {_AMOUNT}"), operator.ge),
-)  # fmt: skip
+)
+_STRUCK = "bound"
 _OTHER_THAN = cue(r"other than|except(?: for| on| in)?|excluding|not(?: presented| denominated)? in|non")
 _CARVED_OUT = re.compile(r"(?i)^\W*(?:but|provided that|(?:except|save)\b(?=.*\b(?:where|which|that)\b))")
 
 _RELATIVE = cue(
-    r"further|additional\w*|addition|extra|add|plus|minus|less|lower|higher|more|fewer|discount\w*|rebate|off"
-    r"|(?:reduc|increas|ris|fall|rais|lower|cut|drop)\w* by|deduct\w*|subtract\w*|against|below|under|double\w*"
-    r"|twice|half|halved|times|points? (?:above|over) the (?!reference)\w+|component|cumulative\w*|each of"
-    r"|top of (?!the (?:reference|exchange|sheet))\w+|by(?= [0-9])"
+    r"further|additional\w*|addition|extra|add(?! an? )|plus|minus|less|lower|higher|more|fewer|discount\w*"
+    r"|rebate|off|(?:reduc|increas|ris|fall|rais|lower|cut|drop)\w* by|deduct\w*|subtract\w*|against|below"
+    r"|under|double\w*|twice|half|halved|times|points? (?:above|over) the (?!reference)\w+|component"
+    r"|cumulative\w*|each of|top of (?!the (?:reference|exchange|sheet))\w+|by(?= [0-9])"
 )
 _LIMIT = cue(
     r"up to|at (?:most|least)|max\w*|min\w*|cap\w{0,3}|ceiling|floor|exceed\w*|between|from [0-9.,]+|first"
 )
-_OTHER_DATE = cue(r"settle[sd]|settlement date|processed|signed|until|during")
+_OTHER_MEASURE = cue(
+    r"settle\w*|into|processed|signed|until|during|merchants|bound transactions|(?:and"
+    r"|or) (?:\w+ ){1,2}currencies"
+)
 _HARMLESS = cue(
     r"whenever we convert|(?:whatever|regardless of|irrespective of) (?:the |its )?\w+(?: or \w+)?|whether"
     r"|(?:disregarding|ignoring) (?:its|the) sign|in deviation from this|where it\S*|in which case|to which"
     r"|(?:in )?(?:the )?currency (?:it was made in|of presentment)|notwithstanding the (?:foregoing|above)"
 )
-_OBJECT = re.compile(
-    r"(?i)\b(?:for|on|to|in|at|by|with|via|through|from|of|within|upon|per) "
-    r"(?=((?:(?:an?|the|each|every|all|any|other|its|your|our|this|those|these|both) )*)(\S.*))"
-)
-_KNOWN_OBJECT = cue(
-    r"transactions?|sales?|refunds?|payments?|purchases?|credits?|items?|tickets?|operations?|turnovers?|amounts?"
-    r"|values?|size|absolute|presentment|(?:approved |remaining |foreign )?currenc\w+|conver\w+|others?|rest|else"
-    r"|(?:any|every)thing|cases?|respect|top|reference|exchange|rates?|mark ?ups?|margins?|spreads?|surcharge"
-    r"|fees?|charge|premium|fx|cent|merchant|you|it|all|no|nil|and|in|on|for|to|of|schedule|units?"
-    r"|[0-9]\S*|one|two|three|four|five|six|seven|eight|nine|\w+ty|\w+teen|ten|zero"
+_UNIT = r"(?:%|(?<![a-z])bps?\b|basis points?|per ?cent\b)\)?"
+_AFTER_FIGURE = re.compile(rf"(?i){_UNIT} ([a-z-]+)")
+_NEUTRAL_AFTER_FIGURE = cue(
+    r"instead|on|for|in|of|to|over|above|is|shall|will|applies|and|where|when|if|fx|conversion|currency|per"
+    r"|mark ?up|margin|spread|fee|surcharge|charge"
 )
 
 
@@ -200,11 +201,11 @@ def _strike(
     struck = []
     for pattern, compare in bounds:
         struck += [(compare, found["value"]) for found in pattern.finditer(text)]
-        text = pattern.sub("amount", text)
+        text = pattern.sub(_STRUCK, text)
     return text, struck
 
 
-def _only(values: "frozenset[Any] | set[Any]", words: str) -> Any:
+def _only(values: Set[Any], words: str) -> Any:
     if len(values) != 1:
         raise Objection(f'"{words}" can be read in more than one way')
     return next(iter(values))
@@ -214,13 +215,19 @@ def _check_remainder(rest: str, conditions: int) -> None:
     """What is left once the conditions are struck out must hold nothing that could be another."""
     forbid(_RELATIVE, rest, "makes the figure a change to another, not a markup")
     forbid(_LIMIT, rest, "makes the figure a limit, not a markup")
-    for pattern in (NEGATION, EXCEPTION, _OTHER_DATE):
+    for pattern in (NEGATION, EXCEPTION, _OTHER_MEASURE):
         forbid(pattern, rest, UNACCOUNTED)
-    if len(CONDITIONAL.findall(rest)) > min(conditions, 1):
-        forbid(CONDITIONAL, rest, UNACCOUNTED)
-    for found in _OBJECT.finditer(rest):
-        if not (_KNOWN_OBJECT.match(found[2]) or starts_with_currency(found[2]) or not found[2][0].isalpha()):
-            raise Objection(f'"{found[0]}{found[1]}{found[2].split()[0].strip(".,")}" {UNACCOUNTED}')
-    for found in re.finditer(r"(?i) (?:and|or) (?!captured)", rest) if conditions > 1 else ():
+    for found in CONDITIONAL.finditer(rest):
+        proviso = rest[found.end() :].partition(",")[0]
+        if not (_STRUCK in proviso or kinds_named(proviso) or mentions(proviso).currencies):
+            raise Objection(f'"{found[0]}" {UNACCOUNTED}')
+    for word in _AFTER_FIGURE.findall(rest):
+        if not _NEUTRAL_AFTER_FIGURE.fullmatch(word):
+            raise Objection(f'"{word}" {UNACCOUNTED}')
+    for found in (
+        re.finditer(r"(?i) (?:and|or) (?!captured)|(?<=refunds), |(?<=sales), ", rest)
+        if conditions > 1
+        else ()
+    ):
         if not (ends_with_currency(rest[: found.start()]) and starts_with_currency(rest[found.end() :])):
             raise Objection("it is not clear whether all of the conditions must hold, or any one")

@@ -17,13 +17,13 @@ from fx_pipeline.reading.guards.wording import (
 )
 
 _SETTLED = cue(
-    r"settl\w+|pay (?:you|the merchant|merchant|out)|paid|payouts?|remit\w*|fund(?:s|ed|ing)?|deposits?|proceeds"
-    r"|remuneration|disburs\w+|credited|receives?|convert\w* (?:in)?to|(?:bank )?account"
+    r"settl\w+|pay (?:you|the merchant|merchant|out)|paid|payouts?|remit\w*|fund(?:s|ed|ing)?|deposits?"
+    r"|proceeds|remuneration|disburs\w+|credited|receives?|convert\w* (?:in)?to|(?:bank )?account"
 )
 _PRESENTED = cue(
     r"accept(?:s|ed|ance)?|present\w*|charg(?:e|ed)|submit\w*|take|taken|pric(?:e|ed)|bill(?:ed)?|check out"
-    r"|denominated|(?:transaction|approved|processing) currenc\w+|(?:payments|transactions|sales) in|process(?:ing)?"
-    r"|supports?|pay in|pay you in(?=.*\b(?:pay out|settle))"
+    r"|denominated|(?:transaction|approved|processing) currenc\w+|(?:payments|transactions|sales) in"
+    r"|process(?:ing)?|supports?|pay in|pay you in(?=.*\b(?:pay out|settle))"
 )
 _ROLE = re.compile(f"(?P<presented>{_PRESENTED.pattern})|{_SETTLED.pattern}", re.IGNORECASE)
 _REFUSED = cue(r"declin\w+|refus\w+|reject\w+|prohibit\w+|barred|forbidden|un(?:available|supported)|blocked")
@@ -31,6 +31,7 @@ _OPEN_LIST = cue(
     r"includ\w+|such as|e\.g|etc|among|further|additional|others?|any|all|future|later|soon|means"
 )
 _NOT_A_ROLE = cue(r"fees?|invoic\w+|reserves?|report\w*|display\w*|quoted|limits?|held|respectively")
+_ANY_OTHER = cue(r"other (?:foreign )?currenc\w+")
 _ONLY_WHEN = cue(r"only (?:on|at|for|by|with|from|to|after|during|through)")
 
 
@@ -47,25 +48,28 @@ def check_currencies(sentences: Mapping[int, str], terms: CurrencyTerms) -> set[
             raise Objection(f"a figure in sentence {index + 1} {UNACCOUNTED}")
         for pattern in (EXCEPTION, _ONLY_WHEN):
             forbid(pattern, sentence, UNACCOUNTED)
-        if is_refusal and (found.currencies or "other" in sentence.lower()):
+        if is_refusal and (found.currencies or _ANY_OTHER.search(sentence)):
             refused |= found.currencies
         elif found.currencies:
-            for pattern in (CONDITIONAL, _NOT_A_ROLE):
-                forbid(pattern, sentence, UNACCOUNTED)
-            if "refund" in kinds_named(sentence):
-                raise Objection("the clause treats refunds apart")
+            _check_is_a_plain_list(sentence)
             for is_presented, stretch in _roles(sentence):
                 (presented if is_presented else settled).update(mentions(stretch).currencies)
             resting.add(index)
         else:
-            forbid(NEGATION, sentence, UNACCOUNTED)
-        if not is_refusal:
-            forbid(_OPEN_LIST, re.sub(r"^All \w+", "", sentence), "leaves the list of currencies open")
+            raise Objection(f"sentence {index + 1} {UNACCOUNTED}")
     if refused & (presented | settled):
         raise Objection(f"the clause both allows and refuses {min(refused & (presented | settled))}")
     _compare("presentment", presented, set(terms.currencies))
     _compare("settlement", settled, set(terms.settlement_currencies))
     return resting
+
+
+def _check_is_a_plain_list(sentence: str) -> None:
+    for pattern in (CONDITIONAL, _NOT_A_ROLE):
+        forbid(pattern, sentence, UNACCOUNTED)
+    forbid(_OPEN_LIST, sentence.removeprefix("All "), "leaves the list of currencies open")
+    if "refund" in kinds_named(sentence):
+        raise Objection("the clause treats refunds apart")
 
 
 def _roles(sentence: str) -> Iterator[tuple[bool, str]]:

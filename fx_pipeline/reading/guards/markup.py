@@ -19,6 +19,7 @@ from fx_pipeline.reading.guards.wording import (
     cue,
     forbid,
     kinds_named,
+    speaks_of,
 )
 
 MAX_CASES = 24
@@ -29,33 +30,28 @@ _LOWER = cue(r"(?:both|more than one|several)\b.*\bthe (?:lower|lowest|lesser)")
 _HIGHER = cue(r"(?:both|more than one|several)\b.*\bthe (?:higher|highest|greater)")
 _PREVAILS = re.compile(r"(?i)([^,;]*)\b(?:prevails|takes (?:precedence|priority)|wins|governs)\b")
 _NOTWITHSTANDING = cue(r"^notwithstanding the (?:foregoing|above)")
+_APPLIES_IT = cue(
+    r"(?:appl\w+|added|built|included|incorporated) (?:to|in|into) the (?:\w+ )?rate"
+    r"|applies to the whole amount"
+)
 _CHANGES_A_FIGURE = cue(
-    r"only|may|can|higher|lower|more|less|double\w*|twice|hal[fv]\w*|(?:reduc|increas|deduct|subtract|discount)\w*"
-    r"|extra|further|additional|cumulative\w*|differ\w*|minus|against|adjust\w*|chang\w+|revis\w+|review\w*|also"
+    r"only|may|can|higher|lower|more|less|double\w*|twice|hal[fv]\w*|(?:reduc|increas|deduct|subtract"
+    r"|discount)\w*|extra|further|additional|cumulative\w*|differ\w*|minus|against|adjust\w*|chang\w+"
+    r"|revis\w+|review\w*|also"
 )
 
 
 def check_markup(sentences: Mapping[int, str], terms: MarkupTerms, rule_sentences: Sequence[int]) -> set[int]:
     """Returns the sentences that the reading rests on."""
+    if terms.direction:
+        raise Objection("only the grammar or a person can give the markup's direction")
     if len(rule_sentences) != len(terms.rules):
         raise Objection("it does not cite a sentence for each figure")
     for rule, index in zip(terms.rules, rule_sentences, strict=True):
         if rule.bps not in figures(sentences.get(index, "")):
             raise Objection(f"{plain_number(rule.bps)} bps is not in the sentence cited for it")
 
-    dates = {day for sentence in sentences.values() for day in mentions(sentence).dates}
-    cases: list[Case] = []
-    orderings = {}
-    for index, sentence in sentences.items():
-        if figures(sentence):
-            cases += cases_in(index, sentence, dates)
-        elif any(each.search(sentence) for each in (_IN_ORDER, _LOWER, _HIGHER, _PREVAILS)):
-            orderings[index] = sentence
-        else:
-            _check_changes_nothing(index, sentence)
-    if len(orderings) > 1 or len(cases) > MAX_CASES:
-        raise Objection("the clause has more cases or rules of precedence than can be checked")
-
+    cases, orderings = _cases_and_orderings(sentences)
     probes = _probes(cases, terms)
     winners = _winners(cases, probes, next(iter(orderings.values()), ""), sentences)
     for probe in probes:
@@ -72,10 +68,29 @@ def check_markup(sentences: Mapping[int, str], terms: MarkupTerms, rule_sentence
     return {case.sentence for case in cases} | orderings.keys()
 
 
+def _cases_and_orderings(sentences: Mapping[int, str]) -> tuple[list[Case], dict[int, str]]:
+    """An ordering is a sentence that says which case wins."""
+    if not any(speaks_of("C.3", sentence) for sentence in sentences.values()):
+        raise Objection("the clause does not speak of a markup")
+    dates = {day for sentence in sentences.values() for day in mentions(sentence).dates}
+    cases: list[Case] = []
+    orderings = {}
+    for index, sentence in sentences.items():
+        if figures(sentence):
+            cases += cases_in(index, sentence, dates)
+        elif any(each.search(sentence) for each in (_IN_ORDER, _LOWER, _HIGHER, _PREVAILS)):
+            orderings[index] = sentence
+        else:
+            _check_changes_nothing(index, sentence)
+    if len(orderings) > 1 or len(cases) > MAX_CASES:
+        raise Objection("the clause has more cases or rules of precedence than can be checked")
+    return cases, orderings
+
+
 def _check_changes_nothing(index: int, sentence: str) -> None:
     found = mentions(sentence)
-    if found.currencies or found.dates or found.numbers or found.times or kinds_named(sentence):
-        raise Objection(f"a figure or condition in sentence {index + 1} {UNACCOUNTED}")
+    if found.currencies or found.numbers or kinds_named(sentence) or not _APPLIES_IT.search(sentence):
+        raise Objection(f"sentence {index + 1} {UNACCOUNTED}")
     for pattern in (NEGATION, EXCEPTION, CONDITIONAL, BACK_REFERENCE, _CHANGES_A_FIGURE):
         forbid(pattern, sentence, UNACCOUNTED)
 
@@ -97,7 +112,7 @@ def _probes(cases: Sequence[Case], terms: MarkupTerms) -> list[Probe]:
     )
     if 4 * prod(len(values) + 1 for values in spread) > MAX_PROBES:
         raise Objection("the clause has more cases than can be checked")
-    written = MarkupTerms.model_construct(rules=[MarkupRule(when=when, bps=0) for when in edges])
+    written = MarkupTerms.model_construct(rules=tuple(MarkupRule(when=when, bps=0) for when in edges))
     return list(markup_probes(written, terms))
 
 

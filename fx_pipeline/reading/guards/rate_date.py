@@ -22,14 +22,23 @@ _BUSINESS_DAY = cue(_DAY)
 _ANCHORS = {"capture": cue(r"captur\w+"), "settlement": cue(r"settle\w*")}
 _OTHER_ANCHOR = cue(r"(?:transaction|processing|posting|clearing|value|order|invoice) date|batch\w*|shipp\w+")
 _CLOSED_DAY = cue(
-    rf"(?:is not|isn't|are not|aren't|not) (?:an? )?(?:{_DAY}|one)|non {_DAY}|weekends?|holidays?|closed days?"
-    r"|saturdays?|sundays?|is none|where necessary"
+    rf"(?:is not|isn't|are not|aren't|not) (?:an? )?(?:{_DAY}|one)|non {_DAY}|weekends?|holidays?"
+    r"|closed days?|saturdays?|sundays?|is none|where necessary"
 )
 _EARLIER = cue(
     r"before|prior|preced\w+|previous|earlier|back\w*|minus|less|ahead of|last|eve|[ts] ?- ?[0-9]+"
 )
 _LATER = cue(r"after|follow\w+|next|succeed\w+|subsequent|later|forward|plus|thereafter|[ts] ?\+ ?[0-9]+")
 _ODD_COUNT = cue(r"penultimate|but one|after next|before last|fortnight")
+_SETS_THE_RATE = cue(
+    r"(?:rates?|fixing)\b.*\b(?:days?|dates?)|(?:days?|dates?)\b.*\b(?:rates?|fixing)|cut ?off|day closes"
+    r"|reference rate|rate (?:sheet|source)|treated\b.*\bas captured|business day is used"
+)
+_VAGUE_DAY = cue(
+    rf"(?:any|an?|either) {_DAY} (?:before|after|prior|following|preceding) (?:its |the )?(?:captur"
+    r"|settle)\w+|on or (?:before|after|about)|within|at least|(?:before|after) the rate date|(?:captured"
+    r"|settled?s?) or \w+ed"
+)
 _ANY_HOUR = cue(
     r"(?:irrespective|regardless) of the (?:hour|time)(?: of capture)?|whatever the (?:hour|time)"
 )
@@ -46,14 +55,16 @@ _ZONE_AFTER = r"(?: \(?\w+(?: \w+)? time\)?| utc)?"
 # Longer phrases come first and are struck out, so "at or after" is never also read as "after".
 _COMPARATORS = (
     (cue(rf"(?:at or after|on or after|not? (?:earlier than|before)) {_TIME}"), True, True),
-    (cue(rf"(?:at or before|on or before|not? (?:later than|after)|(?:up to|until) and including) {_TIME}"), False, False),
+    (cue(rf"(?:at or before|on or before|not? (?:later than|after)) {_TIME}"), False, False),
+    (cue(rf"(?:up to|until) and including {_TIME}"), False, False),
     (cue(rf"(?:from )?{_TIME}{_ZONE_AFTER} (?:(?:or|and) (?:later|after|thereafter)|onwards?)"), True, True),
-    (cue(rf"(?:until |by )?{_TIME}{_ZONE_AFTER} (?:(?:or|and) (?:earlier|before)|at the latest)"), False, False),
+    (cue(rf"{_TIME}{_ZONE_AFTER} (?:or|and) (?:earlier|before)"), False, False),
+    (cue(rf"(?:until|by) {_TIME}{_ZONE_AFTER} at the latest"), False, False),
     (cue(rf"(?:after|later than|(?<!half )past) {_TIME}(?! (?:is|was|settles))"), False, True),
     (cue(rf"(?:before|earlier than|prior to) {_TIME}(?! (?:is|was|settles))"), True, False),
     (cue(rf"from {_TIME}"), True, True),
     (cue(rf"by {_TIME}"), False, False),
-)  # fmt: skip
+)
 _EXACT_TIME = cue(r"exactly|precisely|sharp|on the dot|exclusive")
 _ZONE = re.compile(
     r"\b(?:UTC|GMT|[A-Z]{1,3}[SDE]T|[CEMP]T)\b|\b(?:[A-Z]\w+(?: [A-Z]\w+)*|local|\w+'s)(?<![Oo]ff) [Tt]ime\b"
@@ -66,14 +77,17 @@ def check_rate_date(sentences: Mapping[int, str], terms: RateDateTerms) -> set[i
     found = [mentions(sentence) for sentence in sentences.values()]
     if kinds_named(whole) or any(each.currencies or each.dates or each.bps for each in found):
         raise Objection("the clause treats some transactions apart")
-    for pattern in (_OTHER_ANCHOR, _ODD_COUNT, _EXACT_TIME):
+    for pattern in (_OTHER_ANCHOR, _VAGUE_DAY, _ODD_COUNT, _EXACT_TIME):
         forbid(pattern, whole, UNACCOUNTED)
+    for index, sentence in sentences.items():
+        if not _SETS_THE_RATE.search(sentence):
+            raise Objection(f"sentence {index + 1} {UNACCOUNTED}")
     _check_anchor(whole, terms.anchor)
     _check_zone(whole, terms.time_zone)
     times = {at for each in found for at in each.times}
     if times != ({terms.cutoff} - {None}):
         raise Objection(_time_mismatch(times, terms.cutoff))
-    counts = {abs(number) for number in mentions(_NOT_A_COUNT.sub(" ", whole)).numbers}
+    counts = {int(abs(number)) for number in mentions(_NOT_A_COUNT.sub(" ", whole)).numbers}
     if (counts or {1}) != {abs(terms.offset) or 1}:
         raise Objection("the clause gives another count of days")
 
@@ -84,7 +98,8 @@ def check_rate_date(sentences: Mapping[int, str], terms: RateDateTerms) -> set[i
         _check_shift(sentences, terms)
     anchored = [index for index, sentence in sentences.items() if _ANCHORS[terms.anchor].search(sentence)]
     timed = {index for index, each in zip(sentences, found, strict=True) if each.times}
-    return timed or set(anchored[:1])
+    rolled = {index for index, sentence in sentences.items() if _CLOSED_DAY.search(sentence)}
+    return (timed or set(anchored[:1])) | (rolled if terms.closed_day == "previous" else set())
 
 
 def _check_anchor(whole: str, anchor: str) -> None:
@@ -168,9 +183,9 @@ def _check_sides(sentence: str) -> None:
     """Late captures must be the ones that move, and early ones the ones that stay."""
     head, *marked = re.split(r"<(late|early)>", sentence)
     for side, rest in zip(marked[::2], marked[1::2], strict=True):
-        own = re.split(r"(?i);|\b(?:other\w*|else|failing|remaining|while|and (?:all|any\w*|those))\b", rest)[
-            0
-        ]
+        own = re.split(
+            r"(?i);|\b(?:other\w*(?! day)|else|failing|remaining|while|and (?:all|any\w*|those))\b", rest
+        )[0]
         is_exception = bool(re.search(r"(?i)\b(?:unless|except)\b", head))
         outcome = own if re.search(r"(?i)\brate\b|\btreated\b|\bnext\b", own) else None
         moves = bool(_LATER.search(outcome)) if outcome else bool(_LATER.search(head)) != is_exception

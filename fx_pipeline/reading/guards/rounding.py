@@ -20,7 +20,8 @@ from fx_pipeline.reading.guards.wording import (
 
 def _benefit_of(party: str, own: str) -> str:
     gain = r"(?:favou?r|benefit|advantage)"
-    return rf"(?:(?:{party})'s|{own}) {gain}|(?:{gain} of|favou?rs|favou?ring|favou?rable to|accrues? to) (?:the )?(?:{party})"
+    towards = rf"{gain} of|favou?rs|favou?ring|favou?rable to|accrues? to"
+    return rf"(?:(?:{party})'s|{own}) {gain}|(?:{towards}) (?:the )?(?:{party})"
 
 
 _CUES = {
@@ -46,7 +47,7 @@ _CONVENTIONS: dict[Rounding, tuple[set[str], ...]] = {
     "nearest": ({"nearest"}, {"nearest", "tie", "away"}, {"tie", "away"}),
     "half-even": ({"even"}, {"even", "tie"}, {"nearest", "even", "tie"}),
 }
-_BY_KIND: dict[tuple[str, str], Rounding] = {
+_BY_KIND: dict[tuple[str, ...], Rounding] = {
     ("up", "down"): "merchant-favour",
     ("down", "up"): "acquirer-favour",
     ("down", "down"): "truncate",
@@ -56,7 +57,8 @@ _MINOR_UNIT = cue(
 )
 _OTHER_UNIT = cue(
     r"(?:whole|nearest|closest|full|major) (?:unit|number|integer|pound|euro|dollar|franc)s?(?! of minor)"
-    r"|odd|totals?|batch\w*|rates?|fees?|twice|intermediate|negative amounts|signed amounts|against"
+    r"|odd|below|above|tenths?|hundredths?|thousandths?|small\w*|larg\w+|totals?|batch\w*|rates?|fees?|twice"
+    r"|intermediate|negative amounts|signed amounts|against"
 )
 _NEEDS_ROUNDING = cue(r"is not a whole number of minor units|without replacement")
 
@@ -78,7 +80,10 @@ def check_rounding(sentences: Mapping[int, str], terms: RoundingTerms) -> set[in
         raise Objection(f"the clause does not name {terms.rounding} rounding, and that alone")
     if "tie" in named and "nearest" not in named and terms.rounding == "nearest" and "half away" not in whole:
         raise Objection("the clause speaks of halves alone")
-    return {index for index, sentence in sentences.items() if _cues_in(sentence)}
+    for index, sentence in sentences.items():
+        if not _cues_in(sentence):
+            raise Objection(f"sentence {index + 1} {UNACCOUNTED}")
+    return set(sentences)
 
 
 def _cues_in(text: str) -> set[str]:
@@ -93,4 +98,4 @@ def _by_kind(whole: str) -> Rounding | None:
     sales, refunds = (
         {way for part in parts if kind.search(part) for way in _cues_in(part)} for kind in (SALE, REFUND)
     )
-    return _BY_KIND.get((*sales, *refunds)) if len(sales) == len(refunds) == 1 else None  # type: ignore[arg-type]
+    return _BY_KIND.get((*sales, *refunds)) if len(sales) == len(refunds) == 1 else None

@@ -30,20 +30,21 @@ NEGATION = cue(r"not|no|never|neither|nor|none|cannot|\w+n't|without|other than|
 EXCEPTION = cue(r"except\w*|exclud\w+|save|unless|apart from|aside|bar|barring|but")
 CONDITIONAL = cue(r"if|where|when|whenever|wherever|insofar|provided|unless|while|whilst|until|once|long as")
 AMENDMENT = cue(
-    r"amend\w*|replac\w+|substitut\w+|delet\w+|withdr\w+|revok\w+|rescind\w+|disappl\w+|supersed\w+|suspend\w+"
-    r"|cancel\w+|void|struck|remov\w+|laps\w+|expir\w+|ceas\w+|ends?|ended|discontinu\w+|no longer|any more"
-    r"|error|correct\w+|read as|deemed|treated|reversed?|opposite|vice versa|former\w*|previously|used to"
-    r"|was|were|last year\S*|propos\w+|draft|would|overrid\w+|despite|regardless of the (?:above|foregoing)"
+    r"amend\w*|(?<!without )replac\w+|substitut\w+|delet\w+|withdr\w+|revok\w+|rescind\w+|disappl\w+"
+    r"|supersed\w+|suspend\w+|cancel\w+|void|struck|remov\w+|laps\w+|expir\w+|ceas\w+|ends?|ended"
+    r"|discontinu\w+|no longer|any more|error|correct\w+|read as|deemed|reversed?|opposite|vice versa"
+    r"|former\w*|previously|used to|(?<!currency it )was|were|last year\S*|propos\w+|draft|would|overrid\w+"
+    r"|despite|regardless of the (?:above|foregoing)"
 )
 BACK_REFERENCE = cue(
-    r"(?:preceding|previous|first|second|last|above|next) (?:sentence|paragraph)|foregoing|aforesaid|the above"
-    r"|(?:this|that) (?:clause|rule|figure|rate|provision|list|term|paragraph)|c\.[1-4]|however"
+    r"(?:preceding|previous|first|second|last|above|next) (?:sentence|paragraph)|foregoing|aforesaid"
+    r"|the above|(?:this|that) (?:clause|rule|figure|rate|provision|list|term|paragraph)|c\.[1-4]|however"
     r"|^(?:this|that|these|those|it|they|such)"
 )
 ANOTHER_TOPIC = cue(
-    r"separate\w*|invoic\w+|(?:monthly|your) bill|chargebacks? (?:cost|fee)s?|interchange|interest|vat|tax\w*"
-    r"|(?:service|gateway|scheme|monthly|annual) fees?|merchant (?:discount|service)|reserve|helpdesk|queries"
-    r"|objections|disputes|statements?|files?|dashboard|illustrat\w+|for example|for information"
+    r"invoic\w+|chargebacks|interchange|interest|vat|tax(?:es)?|(?:service|gateway|scheme|terminal) fees?"
+    r"|notices?|merchant (?:discount|service)|reserve|helpdesk|support desk|queries|objections|disputes"
+    r"|statements?|files|reports|late payment of|headings"
 )
 
 _TOPICS: dict[Clause, re.Pattern[str]] = {

@@ -11,7 +11,7 @@ from itertools import product
 
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.settings import Settings
-from fx_pipeline.domain.state import State
+from fx_pipeline.domain.state import Record, State
 from fx_pipeline.reading.answers import Failure, InvalidTerms, ModelAnswer
 from fx_pipeline.reading.model.allowance import Allowance
 from fx_pipeline.reading.model.endpoint import Completion, Endpoint, misconfiguration
@@ -89,7 +89,7 @@ class ModelReader:
         self._allowance.log(completion, asked | spent | {"outcome": completion.outcome, "answer": name})
         if completion.outcome != "answered":
             return Failure(completion.text)
-        record = asked | spent | {"sentences": text.sentences, "reply": completion.text}
+        record: Record = asked | spent | {"sentences": text.sentences, "reply": completion.text}
         self._state.put(name, record)
         # Another run may have got there first, and every run must go by the same answer.
         return parse_reply(text, (self._state.get(name) or record)["reply"])
