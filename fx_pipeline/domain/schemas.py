@@ -68,6 +68,10 @@ CORPUS = pa.schema(
         _column("format", TEXT, "The kind of file: text, table or a provider's name."),
         _MINOR_UNITS,
         _LINE_COUNT,
+        _column("first_captured", pa.timestamp("us"), "The earliest capture, on the printed wall clock."),
+        _column("last_captured", pa.timestamp("us"), "The latest."),
+        _column("first_captured_utc", pa.timestamp("us"), "The earliest capture that has a zone, in UTC."),
+        _column("last_captured_utc", pa.timestamp("us"), "The latest."),
         _column(
             "schedule",
             _records(label=TEXT, heading=TEXT, rows=TEXTS, page=COUNT),
@@ -123,7 +127,7 @@ READINGS = pa.schema(
         *_STATEMENT,
         _column("clause", TEXT, "C.1, C.2, C.3 or C.4."),
         _column("effective_from", DATE, "The first capture date it reaches. Null means no limit."),
-        _column("effective_to", DATE, "The last capture date it reaches. Null means no limit."),
+        _column("effective_to", DATE, "The last capture date it reaches. Null if it outlasts the lines."),
         _column("terms", TEXT, "The terms applied, as JSON. Null when unresolved."),
         _column("meaning", TEXT, "Those terms in plain English."),
         _column("band", TEXT, "CERTAIN, HIGH, MEDIUM, LOW or UNTRUSTED."),
@@ -227,6 +231,15 @@ EVAL_SCORES = pa.schema(
         _column("lines", COUNT, "Labelled lines."),
         _column("lines_right", COUNT, "Lines whose readings, finding, basis, citation and impact are right."),
         _column("statement_right", pa.bool_(), "Every line, the status and the exception list are right."),
+    ]
+)
+
+VERSIONS = pa.schema(
+    [
+        *_STATEMENT,
+        _column("standing", TEXT, "current, superseded or withdrawn."),
+        _column("arrived_at", TEXT, "When it became the statement's current version, in UTC."),
+        *_FILE,
     ]
 )
 

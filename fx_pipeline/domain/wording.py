@@ -1,0 +1,12 @@
+"""Amounts and counts as people read them."""
+
+
+def signed_major(minor: int, minor_units: int) -> str:
+    """-111 with two decimal places is -1.11. Integer arithmetic keeps any size exact."""
+    major, rest = divmod(abs(minor), 10**minor_units)
+    sign = "-" if minor < 0 else "+" if minor else ""
+    return f"{sign}{major:,}.{rest:0{minor_units}d}" if minor_units else f"{sign}{major:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

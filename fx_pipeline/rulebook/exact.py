@@ -1,0 +1,154 @@
+"""Columns of exact fractions. No float takes part in any of this."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from math import lcm
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import Column, Ints, Mask, present, whole
+from fx_pipeline.rulebook.integers import add, constant, divide, fits, multiply, multiply_divide
+
+_WORD_BITS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Exact:
+    """`numerator / denominator`, row by row. The denominator is positive, and often one shared value."""
+
+    numerator: Ints
+    denominator: Ints
+
+    @classmethod
+    def of(cls, value: Decimal | int | Ints) -> Self:
+        if isinstance(value, np.ndarray):
+            return cls(value, constant(1))
+        return cls(*map(constant, value.as_integer_ratio()))
+
+    @classmethod
+    def from_decimals(cls, column: Column) -> Self:
+        """Nulls become zero."""
+        column = _without_spare_zeros(whole(column))
+        low, high = _words(column)
+        if not (np.array_equal(high, low >> (_WORD_BITS - 1)) and fits(low)):
+            low = (high.astype(object) << _WORD_BITS) + low.astype(np.uint64).astype(object)
+        return cls(np.ascontiguousarray(low), constant(10**column.type.scale))
+
+    def to_decimals(self, kind: pa.DataType, known: Mask) -> Column:
+        """To the nearest digit of `kind`. Null where not known, or too long for it."""
+        digits = (self * Exact.of(10**kind.scale)).split().nearest()
+        if digits.dtype == object:
+            known = known & (abs(digits) < 10**kind.precision)
+            digits = np.where(known, digits, 0)
+            low = (digits & (2**_WORD_BITS - 1)).astype(np.uint64).view(np.int64)
+            words = np.column_stack([low, (digits >> _WORD_BITS).astype(np.int64)])
+        else:
+            words = np.column_stack([digits, digits >> (_WORD_BITS - 1)])
+        buffers = [np.packbits(known, bitorder="little"), words]
+        return pa.Array.from_buffers(kind, len(known), [pa.py_buffer(each) for each in buffers])
+
+    def __getitem__(self, rows: Ints) -> "Exact":
+        return Exact(self.numerator[rows], self.denominator if self._is_shared else self.denominator[rows])
+
+    def __abs__(self) -> "Exact":
+        return Exact(abs(self.numerator), self.denominator)
+
+    def __mul__(self, other: "Exact") -> "Exact":
+        return Exact(multiply(self.numerator, other.numerator), multiply(self.denominator, other.denominator))
+
+    def __truediv__(self, other: "Exact") -> "Exact":
+        """For a divisor above zero."""
+        return self * Exact(other.denominator, other.numerator)
+
+    def __add__(self, other: "Exact") -> "Exact":
+        if self._is_shared and other._is_shared:
+            common = constant(lcm(int(self.denominator[0]), int(other.denominator[0])))
+            mine, theirs = common // self.denominator, common // other.denominator
+        else:
+            common = multiply(self.denominator, other.denominator)
+            mine, theirs = other.denominator, self.denominator
+        return Exact(add(multiply(self.numerator, mine), multiply(other.numerator, theirs)), common)
+
+    def __sub__(self, other: "Exact") -> "Exact":
+        return self + Exact(-other.numerator, other.denominator)
+
+    def __gt__(self, other: "Exact") -> Mask:
+        return (self - other).numerator > 0
+
+    def replaced(self, where: Mask, other: "Exact") -> "Exact":
+        return Exact(
+            np.where(where, other.numerator, self.numerator),
+            np.where(where, other.denominator, self.denominator),
+        )
+
+    def reduced(self) -> "Exact":
+        common = np.gcd(self.numerator, self.denominator)
+        return Exact(self.numerator // common, self.denominator // common)
+
+    def split(self) -> "Split":
+        floor, remainder = divide(self.numerator, self.denominator)
+        return Split(floor, Exact(remainder, self.denominator))
+
+    def split_times(self, other: "Exact") -> "Split":
+        """`(self * other).split()`, without forming a product too long for int64."""
+        denominator = multiply(self.denominator, other.denominator)
+        floor, remainder = multiply_divide(self.numerator, other.numerator, denominator)
+        return Split(floor, Exact(remainder, denominator))
+
+    @property
+    def _is_shared(self) -> bool:
+        return len(self.denominator) == 1
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """A value as its floor and a fraction from 0 up to, but not including, 1."""
+
+    floor: Ints
+    fraction: Exact
+
+    @property
+    def is_whole(self) -> Mask:
+        return self.fraction.numerator == 0  # type: ignore[no-any-return]
+
+    @property
+    def past_half(self) -> Ints:
+        """Below zero, zero or above zero as the fraction is under, at or over a half."""
+        return self.fraction.numerator - (self.fraction.denominator - self.fraction.numerator)  # type: ignore[no-any-return]
+
+    def nearest(self) -> Ints:
+        """Halves go away from zero."""
+        past_half = self.past_half
+        return self.floor + ((past_half > 0) | ((past_half == 0) & (self.floor >= 0))).astype(np.int64)  # type: ignore[no-any-return]
+
+    def is_within_one_of(self, other: "Split") -> Mask:
+        """Strictly less than 1 apart."""
+        floors = add(self.floor, -other.floor)
+        fractions = (self.fraction - other.fraction).numerator
+        return (floors == 0) | ((floors == 1) & (fractions < 0)) | ((floors == -1) & (fractions > 0))  # type: ignore[no-any-return]
+
+
+def _words(column: Column) -> tuple[Ints, Ints]:
+    """The low and high 64 bits of each decimal128."""
+    if not len(column):
+        return np.zeros(0, np.int64), np.zeros(0, np.int64)
+    words = np.frombuffer(column.buffers()[1], np.int64, 2 * len(column), 16 * column.offset).reshape(-1, 2)
+    if column.null_count:
+        words = np.where(present(column)[:, None], words, 0)
+    return words[:, 0], words[:, 1]
+
+
+def _without_spare_zeros(column: Column) -> Column:
+    """Stored rates have 18 decimals and mostly need 7. Dropping the rest keeps sums in int64."""
+    if not pa.types.is_decimal128(column.type):
+        column = column.cast(pa.decimal128(38, column.type.scale))
+    # A multiple of 10**n ends in n zero bits, so the bits bound how many digits can go.
+    bits = int(np.bitwise_or.reduce(_words(column)[0], initial=0)) | 1 << column.type.scale
+    for spare in range((bits & -bits).bit_length() - 1, 0, -1):
+        try:
+            return column.cast(pa.decimal128(38, column.type.scale - spare))
+        except pa.ArrowInvalid:
+            continue
+    return column

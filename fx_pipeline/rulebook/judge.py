@@ -1,0 +1,91 @@
+"""Lines in, findings out."""
+
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain import schemas
+from fx_pipeline.domain.columns import ABSENT, Column, coded, dates, table_of
+from fx_pipeline.domain.findings import BASIS_OF_CLAUSE, BASIS_OF_FINDING, Finding
+from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.rulebook import cost
+from fx_pipeline.rulebook.applied import Applied
+from fx_pipeline.rulebook.citations import citations
+from fx_pipeline.rulebook.due import Contract, Due
+from fx_pipeline.rulebook.line_questions import line_questions
+from fx_pipeline.rulebook.markup import DIRECTIONS
+from fx_pipeline.rulebook.rounding import ROUNDINGS
+from fx_pipeline.rulebook.verdicts import FINDINGS, Verdicts, decide
+
+BATCH_LINES = 2**17
+
+_TERMS = list(BASIS_OF_CLAUSE.values())
+_BASES = list(dict.fromkeys(BASIS_OF_FINDING.values()))
+_BASIS_OF_FINDING = np.array([_BASES.index(BASIS_OF_FINDING.get(finding, "none")) for finding in FINDINGS])
+# Both are indexed by Verdicts.unread.
+_UNREAD_TERMS = [
+    [term for bit, term in enumerate(_TERMS) if unread >> bit & 1] for unread in range(2 ** len(_TERMS))
+]
+_FIRST_UNREAD = np.array([_BASES.index(terms[0] if terms else "none") for terms in _UNREAD_TERMS])
+
+
+class Judge:
+    """Judges any batch of the lines of a corpus, in any order."""
+
+    def __init__(
+        self, corpus: pa.Table, readings: pa.Table, reference: Reference, settings: Settings
+    ) -> None:
+        self._corpus = corpus
+        self._settings = settings
+        self.contract = Contract(corpus, readings, reference, settings.markup_direction)
+
+    def findings(self, lines: pa.Table) -> pa.Table:
+        """A row of FINDINGS for each line. Text may be dictionary-encoded."""
+        line = Applied.of(lines, self._corpus)
+        due = self.contract.due(lines, line)
+        verdicts = decide(lines, line, due, self._settings)
+
+        has_cost = (line.is_all_in | ~due.has_markup) & ~verdicts.takes(Finding.MISCOMPUTED)
+        costs = cost.measure(line, due, has_cost, self.contract) if has_cost.any() else None
+        is_too_large = abs(verdicts.impact_minor) > np.iinfo(np.int64).max
+        impact_minor = np.where(is_too_large, 0, verdicts.impact_minor).astype(np.int64)
+
+        columns = {
+            **{name: lines[name] for name in (*schemas.STATEMENT_COLUMNS, "line", "transaction", "currency")},
+            **self._contract_readings(due),
+            **_finding_and_basis(verdicts),
+            **(costs.columns if costs else {}),
+            "citation": citations(lines, due, verdicts, self.contract),
+            "impact_minor": pa.array(impact_minor, mask=is_too_large | ~verdicts.has_impact),
+            "question": line_questions(line, due, verdicts, costs, is_too_large, self.contract),
+            "rate_tolerance_bps": _repeated(self._settings.rate_tolerance_bps, len(lines)),
+            "markup_tolerance_bps": _repeated(self._settings.markup_tolerance_bps, len(lines)),
+        }
+        return table_of(schemas.FINDINGS, columns, len(lines))
+
+    def _contract_readings(self, due: Due) -> dict[str, Column]:
+        """A line in a currency that is not contracted has none."""
+        rule = np.where(due.is_unlisted, ABSENT, due.markup_rule)
+        return {
+            "contract_rate_date": dates(due.rate_day, due.has_rate_day & ~due.is_unlisted),
+            "contract_markup_bps": coded(rule, self.contract.markups.bps_column).dictionary_decode(),
+            "contract_rounding": coded(np.where(due.is_unlisted, ABSENT, due.rounding), pa.array(ROUNDINGS)),
+            "markup_direction": coded(np.where(due.is_unlisted, ABSENT, due.direction), pa.array(DIRECTIONS)),
+        }
+
+
+def _finding_and_basis(verdicts: Verdicts) -> dict[str, Column]:
+    """FX-12: the basis is the term beside the finding, or an unresolved line's first unread term."""
+    is_unresolved = verdicts.takes(Finding.UNRESOLVED)
+    basis = np.where(is_unresolved, _FIRST_UNREAD[verdicts.unread], _BASIS_OF_FINDING[verdicts.finding])
+    return {
+        "finding": coded(verdicts.finding, pa.array([finding.value for finding in FINDINGS])),
+        "basis": coded(basis, pa.array(_BASES)),
+        "unresolved_terms": pa.array(_UNREAD_TERMS, schemas.TEXTS).take(verdicts.unread),
+    }
+
+
+def _repeated(bps: Decimal, count: int) -> Column:
+    return pa.repeat(pa.scalar(bps, schemas.BPS), count)

@@ -1,0 +1,96 @@
+"""Which markup the contract gives each line, and which way it runs."""
+
+from datetime import date
+from decimal import Decimal
+from typing import get_args
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import ABSENT, Ints, Mask, day_number
+from fx_pipeline.domain.schemas import AMOUNT, BPS
+from fx_pipeline.domain.terms import Direction, MarkupTerms
+from fx_pipeline.rulebook.applied import Applied
+from fx_pipeline.rulebook.exact import Exact
+from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, find, with_currency
+from fx_pipeline.rulebook.term_book import TermBook
+
+DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
+ADDED, DEDUCTED, AGAINST_MERCHANT = range(len(DIRECTIONS))
+PER_BASIS_POINT = Exact.of(Decimal("0.0001"))
+_BELOW_ANY_SIZE = Decimal(-1)
+
+
+class Markups:
+    """Every distinct C.3's rules, one after another in flat arrays."""
+
+    def __init__(self, book: TermBook[MarkupTerms], default_direction: Direction | None) -> None:
+        rules = [rule for terms in book.terms for rule in terms.rules]
+        whens = [rule.when for rule in rules]
+        counts = book.each(lambda terms: len(terms.rules))
+        self.first_rule = np.cumsum(counts) - counts
+        # The closing null is what ABSENT picks.
+        self.bps_column = pa.array([*(rule.bps for rule in rules), None], BPS)
+        self.bps = Exact.from_decimals(self.bps_column)
+
+        self._takes_any_currency = np.array([when.currencies is None for when in whens], bool)
+        self._currencies = np.array(
+            [
+                at * CURRENCIES + currency_number(code)
+                for at, when in enumerate(whens)
+                for code in when.currencies or ()
+            ],
+            np.int64,
+        )
+        self._takes_sales = np.array([when.kind != "refund" for when in whens], bool)
+        self._takes_refunds = np.array([when.kind != "sale" for when in whens], bool)
+        self._at_least = _sizes([when.min_amount for when in whens])
+        self._above = _sizes([when.above_amount for when in whens])
+        self._from_day = np.array([day_number(when.captured_from or date.min) for when in whens], np.int64)
+
+        default = DIRECTIONS.index(default_direction) if default_direction else ABSENT
+        self.stated_direction = book.each(
+            lambda terms: DIRECTIONS.index(terms.direction) if terms.direction else default, default
+        )
+
+    def rule_for(self, applied: Applied, captured_day: Ints, term: Ints) -> Ints:
+        """The first rule that holds; ABSENT where C.3 is unread. A clause's last rule always holds."""
+        rule = np.where(term == ABSENT, ABSENT, self.first_rule[term])
+        rows = np.flatnonzero(term != ABSENT)
+        size, is_refund = abs(applied.amount), applied.is_refund
+        while rows.size:
+            holds = self._holds(
+                rule[rows], applied.currency[rows], is_refund[rows], size[rows], captured_day[rows]
+            )
+            rows = rows[~holds]
+            rule[rows] += 1
+        return rule
+
+    def _holds(self, rule: Ints, currency: Ints, is_refund: Mask, size: Exact, captured_day: Ints) -> Mask:
+        is_listed = find(with_currency(rule, currency), self._currencies) != ABSENT
+        return (  # type: ignore[no-any-return]
+            (self._takes_any_currency[rule] | is_listed)
+            & np.where(is_refund, self._takes_refunds[rule], self._takes_sales[rule])
+            & ~(self._at_least[rule] > size)
+            & (size > self._above[rule])
+            & (captured_day >= self._from_day[rule])
+        )
+
+
+def direction_used(stated: Ints, is_all_in: Mask) -> Ints:
+    """Unstated, a printed markup is added and an all-in line's runs against the merchant."""
+    return np.where(stated != ABSENT, stated, np.where(is_all_in, AGAINST_MERCHANT, ADDED))
+
+
+def sign_of(direction: Ints, is_refund: Mask) -> Ints:
+    return np.where((direction == ADDED) | ((direction == AGAINST_MERCHANT) & is_refund), 1, -1)
+
+
+def factor(markup_bps: Exact, sign: Ints) -> Exact:
+    return Exact.of(1) + markup_bps * Exact.of(sign) * PER_BASIS_POINT
+
+
+def _sizes(thresholds: list[Decimal | None]) -> Exact:
+    return Exact.from_decimals(
+        pa.array([_BELOW_ANY_SIZE if each is None else each for each in thresholds], AMOUNT)
+    )

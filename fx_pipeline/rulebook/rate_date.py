@@ -1,0 +1,83 @@
+"""FX-4: which day's rate the contract gives each line."""
+
+from dataclasses import dataclass
+from datetime import time
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import ABSENT, Ints, Mask, integers, present
+from fx_pipeline.domain.terms import RateDateTerms
+from fx_pipeline.rulebook.calendars import Calendars
+from fx_pipeline.rulebook.term_book import TermBook
+
+_MINUTE = 60 * 10**6
+DAY = 24 * 60 * _MINUTE
+"""Moments are microseconds on a wall clock."""
+
+
+@dataclass(frozen=True)
+class RateDate:
+    day: Ints
+    lacks_settlement_date: Mask
+    lacks_capture_time: Mask
+
+
+class RateDates:
+    def __init__(self, book: TermBook[RateDateTerms], calendars: Calendars) -> None:
+        self._calendars = calendars
+        self._zones = sorted({terms.time_zone for terms in book.terms if terms.time_zone})
+        self._zone = book.each(
+            lambda terms: self._zones.index(terms.time_zone) if terms.time_zone else ABSENT, ABSENT
+        )
+        self._is_from_settlement = book.each(lambda terms: terms.anchor == "settlement").astype(bool)
+        self._offset = book.each(lambda terms: terms.offset)
+        self._roll = book.each(lambda terms: -1 if terms.closed_day == "previous" else 1)
+        self._late_from = book.each(_first_late_moment, DAY)
+
+    def contract_clock(self, lines: pa.Table, term: Ints) -> Ints:
+        """A capture with a zone is moved to the contract's zone. Any other keeps its printed wall clock."""
+        printed = integers(lines["captured"])
+        if not self._zones:
+            return printed
+        offset = lines["captured_utc_offset_minutes"]
+        utc = printed - integers(offset) * _MINUTE
+        zone = np.where(
+            present(offset) & (integers(lines["captured_has_time"]) == 1), self._zone[term], ABSENT
+        )
+        moment = printed.copy()
+        for number, name in enumerate(self._zones):
+            rows = zone == number
+            moment[rows] = integers(pc.local_timestamp(pa.array(utc[rows], pa.timestamp("us", name))))
+        return moment
+
+    def of(self, lines: pa.Table, captured: Ints, term: Ints, calendar: Ints) -> RateDate:
+        captured_day, time_of_day = np.divmod(captured, DAY)
+        is_from_settlement = self._is_from_settlement[term]
+        has_anchor = ~is_from_settlement | present(lines["settles"])
+        anchor = np.where(is_from_settlement & has_anchor, integers(lines["settles"]), captured_day)
+
+        offset, late_from = self._offset[term], self._late_from[term]
+        on_time_steps = np.where(
+            offset != 0, offset, self._roll[term] * ~self._calendars.is_open(calendar, anchor)
+        )
+        # Past the cut-off, a capture takes the first Business Day after its date, closed or not.
+        steps = np.where(time_of_day >= late_from, 1, on_time_steps)
+        time_matters = (late_from < DAY) & (on_time_steps != 1)
+        return RateDate(
+            day=self._calendars.step(calendar, anchor, steps),
+            lacks_settlement_date=~has_anchor,
+            lacks_capture_time=time_matters & (integers(lines["captured_has_time"]) == 0),
+        )
+
+
+def _first_late_moment(terms: RateDateTerms) -> int:
+    """ "At or after 17:00" includes 17:00:00; "after 17:00" does not."""
+    if terms.cutoff is None:
+        return DAY
+    return _since_midnight(terms.cutoff) + (0 if terms.cutoff_inclusive else 1)
+
+
+def _since_midnight(at: time) -> int:
+    return (at.hour * 60 + at.minute) * _MINUTE + at.second * 10**6

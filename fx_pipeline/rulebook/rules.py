@@ -1,0 +1,59 @@
+"""The rules for a line that prints its rate and markup. Each says where it proves a breach.
+
+A rule whose term is unread proves nothing.
+"""
+
+from decimal import Decimal
+
+from fx_pipeline.domain.columns import Ints, Mask
+from fx_pipeline.rulebook.applied import Applied
+from fx_pipeline.rulebook.due import Due
+from fx_pipeline.rulebook.exact import Exact, Split
+from fx_pipeline.rulebook.markup import PER_BASIS_POINT, factor
+from fx_pipeline.rulebook.rounding import rounded
+from fx_pipeline.rulebook.sheets import OWN
+
+
+def currency_not_contracted(due: Due) -> Mask:
+    """FX-2: C.1 does not list the line's currency."""
+    return due.is_unlisted
+
+
+def converted_twice(line: Applied) -> Mask:
+    """FX-3: an earlier line of the statement has the same transaction reference."""
+    return line.is_repeat
+
+
+def rate_off_contract(line: Applied, due: Due, tolerance_bps: Decimal) -> Mask:
+    """FX-5: the rate is further from the sheet's than the tolerance, or the statement's sheet lacks it."""
+    is_too_far = abs(line.rate - due.rate) > due.rate * Exact.of(tolerance_bps) * PER_BASIS_POINT
+    # With C.1 unread, a missing rate proves nothing.
+    is_missing = due.has_rate_day & ~due.has_rate & (due.sheet == OWN) & due.has_currencies
+    return (due.has_rate & is_too_far) | is_missing  # type: ignore[no-any-return]
+
+
+def markup_off_contract(line: Applied, due: Due, tolerance_bps: Decimal) -> Mask:
+    """FX-6: the markup differs from C.3's markup for this line."""
+    return due.has_markup & (abs(line.markup_bps - due.markup_bps) > Exact.of(tolerance_bps))
+
+
+def exact_minor(line: Applied, rate: Exact, markup_bps: Exact, sign: Ints) -> Split:
+    """Amount times rate times markup factor, in minor units, with no rounding on the way."""
+    return (line.amount * line.minor_per_major).split_times(rate * factor(markup_bps, sign))
+
+
+def rounding_off_contract(settled: Split, exact: Split, due: Due) -> Mask:
+    """FX-7: settled is under one minor unit from exact, but is not exact rounded as C.4 says."""
+    is_as_rounded = settled.is_whole & (settled.floor == rounded(exact, due.rounding))
+    return due.has_rounding & ~is_as_rounded & settled.is_within_one_of(exact)  # type: ignore[no-any-return]
+
+
+def miscomputed(settled: Split, exact: Split) -> Mask:
+    """FX-8: settled is one minor unit or more from exact."""
+    return ~settled.is_within_one_of(exact)
+
+
+def impact_minor(line: Applied, due: Due, is_rate_off: Mask) -> Ints:
+    """FX-11: settled less the amount at a supported rate, with the contract's markup and rounding."""
+    exact = exact_minor(line, line.rate.replaced(is_rate_off, due.rate), due.markup_bps, due.markup_sign)
+    return (line.settled_minor - Exact.of(rounded(exact, due.rounding))).split().nearest()

@@ -1,0 +1,125 @@
+"""FX-10: each line takes the first finding that applies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import Ints, Mask, integers, present
+from fx_pipeline.domain.findings import Finding
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.rulebook import all_in, rules
+from fx_pipeline.rulebook.applied import Applied
+from fx_pipeline.rulebook.due import Due
+from fx_pipeline.rulebook.exact import Exact
+
+FINDINGS = tuple(Finding)
+NUMBER = {finding: number for number, finding in enumerate(FINDINGS)}
+
+
+@dataclass
+class Verdicts:
+    finding: Ints
+    """Each line's place in FINDINGS."""
+    unread: Ints
+    """A bit for each term that could not be read or applied, C.1's lowest."""
+    impact_minor: Ints
+    has_impact: Mask
+    conforms_other_way: Mask
+    """The line is an exception only because of a markup direction that nobody stated."""
+
+    def takes(self, *findings: Finding) -> Mask:
+        return np.isin(self.finding, [NUMBER[finding] for finding in findings])
+
+    def set_impact(self, rows: Ints, impact_minor: Ints) -> None:
+        self.impact_minor = self.impact_minor.astype(
+            np.result_type(self.impact_minor, impact_minor), copy=False
+        )
+        self.impact_minor[rows], self.has_impact[rows] = impact_minor, True
+
+
+def decide(lines: pa.Table, line: Applied, due: Due, settings: Settings) -> Verdicts:
+    missing = [
+        ~due.has_currencies,
+        ~due.has_rate_day | due.has_gap,
+        ~due.has_markup,
+        ~due.has_rounding & ~line.is_all_in,
+    ]
+    unread = np.packbits(missing, axis=0, bitorder="little")[0].astype(np.int64)
+    count = len(lines)
+    verdicts = Verdicts(
+        finding=_first(
+            {
+                Finding.CURRENCY_NOT_CONTRACTED: rules.currency_not_contracted(due),
+                Finding.CONVERTED_TWICE: rules.converted_twice(line),
+                Finding.UNRESOLVED: unread != 0,
+            },
+            NUMBER[Finding.CONFORMS],
+        ),
+        unread=unread,
+        impact_minor=np.zeros(count, np.int64),
+        has_impact=np.zeros(count, bool),
+        conforms_other_way=np.zeros(count, bool),
+    )
+    is_open = verdicts.takes(Finding.UNRESOLVED, Finding.CONFORMS)
+    _decide_printed(verdicts, is_open & ~line.is_all_in, line, due, settings)
+    if (rows := np.flatnonzero(is_open & line.is_all_in)).size:
+        printed = lines.select(["all_in_rate", "settled_parts"]).take(rows)
+        _decide_all_in(verdicts, rows, printed, line[rows], due[rows], settings)
+
+    repeats = np.flatnonzero(verdicts.takes(Finding.CONVERTED_TWICE))
+    verdicts.set_impact(repeats, line.settled_minor[repeats].split().nearest())
+    verdicts.has_impact |= verdicts.takes(Finding.CONFORMS)
+    return verdicts
+
+
+def _decide_printed(verdicts: Verdicts, is_open: Mask, line: Applied, due: Due, settings: Settings) -> None:
+    settled = line.settled_minor.split()
+    exact = rules.exact_minor(line, line.rate, line.markup_bps, due.markup_sign)
+    breaches = {
+        Finding.RATE_OFF_CONTRACT: rules.rate_off_contract(line, due, settings.rate_tolerance_bps),
+        Finding.MARKUP_OFF_CONTRACT: rules.markup_off_contract(line, due, settings.markup_tolerance_bps),
+        Finding.ROUNDING_OFF_CONTRACT: rules.rounding_off_contract(settled, exact, due),
+        Finding.MISCOMPUTED: rules.miscomputed(settled, exact),
+    }
+    verdicts.finding = np.where(is_open, _first(breaches, verdicts.finding), verdicts.finding)
+
+    rows = np.flatnonzero(is_open & verdicts.takes(*breaches) & (verdicts.unread == 0) & due.has_rate)
+    verdicts.set_impact(
+        rows, rules.impact_minor(line[rows], due[rows], breaches[Finding.RATE_OFF_CONTRACT][rows])
+    )
+
+    rows = np.flatnonzero(is_open & verdicts.takes(Finding.MISCOMPUTED) & ~due.is_direction_stated)
+    line, due = line[rows], due[rows]
+    settled, flipped = (
+        line.settled_minor.split(),
+        rules.exact_minor(line, line.rate, line.markup_bps, -due.markup_sign),
+    )
+    is_still_off = rules.miscomputed(settled, flipped) | rules.rounding_off_contract(settled, flipped, due)
+    verdicts.conforms_other_way[rows] = ~is_still_off
+
+
+def _decide_all_in(
+    verdicts: Verdicts, rows: Ints, printed: pa.Table, line: Applied, due: Due, settings: Settings
+) -> None:
+    slack = all_in.slack_minor(integers(printed["settled_parts"], 1))
+    own_rate = printed["all_in_rate"]
+    sums = all_in.does_not_add_up(line, Exact.from_decimals(own_rate), present(own_rate), slack)
+    terms = all_in.off_contract(line, due, due.markup_sign, slack, settings.rate_tolerance_bps)
+    breaches = {Finding.MISCOMPUTED: sums.is_breach, Finding.ALL_IN_OFF_CONTRACT: terms.is_breach}
+    verdicts.finding[rows] = _first(breaches, verdicts.finding[rows])
+
+    is_off = terms.is_breach & ~sums.is_breach
+    known = np.flatnonzero(sums.is_breach | (is_off & (verdicts.unread[rows] == 0)))
+    difference = terms.difference_minor.replaced(sums.is_breach, sums.difference_minor)
+    verdicts.set_impact(rows[known], difference[known].split().nearest())
+
+    off = np.flatnonzero(is_off & ~due.is_direction_stated)
+    flipped = all_in.off_contract(
+        line[off], due[off], -due.markup_sign[off], slack[off], settings.rate_tolerance_bps
+    )
+    verdicts.conforms_other_way[rows[off]] = ~flipped.is_breach
+
+
+def _first(breaches: dict[Finding, Mask], otherwise: Ints | int) -> Ints:
+    return np.select(list(breaches.values()), [NUMBER[finding] for finding in breaches], otherwise)
