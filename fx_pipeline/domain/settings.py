@@ -1,13 +1,23 @@
 """Settings, from flags, then FX_* variables, then .env, then fx-pipeline.toml."""
 
+import json
 import os
+import re
 import tomllib
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    StringConstraints,
+    ValidationError,
+)
 
 from fx_pipeline.domain.errors import UserError, invalid_fields
 from fx_pipeline.domain.terms import Direction
@@ -17,6 +27,33 @@ DOTENV_FILE = Path(".env")
 DAYS_AHEAD = 31
 
 Tolerance = Annotated[Decimal, Field(ge=0, le=10_000, decimal_places=6)]
+
+
+def _pairs(value: Any) -> Any:
+    """A variable spells a table as `name=value, name=value`, or as JSON when a value holds a comma."""
+    if not isinstance(value, str):
+        return value
+    if value.lstrip().startswith("{"):
+        return json.loads(value)
+    pairs = [pair.split("=", 1) for pair in re.split("[,;]", value) if pair.strip()]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ValueError("write it like name=value, name=value")
+    return {name.strip(): text.strip() for name, text in pairs}
+
+
+def _mark(value: Any) -> Any:
+    return {"point": ".", "comma": ","}.get(str(value).lower(), value)
+
+
+Pairs = BeforeValidator(_pairs)
+Capitals = Annotated[str, StringConstraints(to_upper=True, min_length=1)]
+DateOrder = Annotated[Literal["DMY", "MDY", "YMD"], BeforeValidator(lambda value: str(value).upper())]
+DecimalMark = Annotated[Literal[".", ","], BeforeValidator(_mark)]
+ColumnName = Literal[
+    "merchant", "merchant_name", "statement", "period_end", "line", "transaction", "event", "captured",
+    "time_zone", "settles", "currency", "amount", "rate_date", "rate", "markup_bps", "all_in_rate", "settled",
+    "settlement_currency", "note", "date", "pair", "contract", "from", "to",
+]  # fmt: skip
 
 
 class Settings(BaseModel):
@@ -30,6 +67,13 @@ class Settings(BaseModel):
     markup_direction: Direction | None = None
     sample_lines: int = Field(default=200, ge=1, le=100_000)
     nightly_cron: str = "0 2 * * *"
+
+    columns: Annotated[dict[ColumnName, Annotated[str, Field(pattern=r"\w")]], Pairs] = {}
+    date_order: DateOrder | None = None
+    decimal_mark: DecimalMark | None = None
+    time_zones: Annotated[dict[Capitals, str], Pairs] = {}
+    minor_units: Annotated[dict[Capitals, Annotated[int, Field(ge=0, le=8)]], Pairs] = {}
+    holidays: str | None = None
 
     model: str | None = None
     model_asks_all: bool = False
@@ -46,9 +90,18 @@ class Settings(BaseModel):
         """The latest period that the store takes today."""
         return date.today() + timedelta(days=DAYS_AHEAD)
 
+    @property
+    def parsing(self) -> dict[str, Any]:
+        """Every setting that changes what a file parses to."""
+        return self.model_dump(include={"columns", "date_order", "decimal_mark", "time_zones", "minor_units"})
+
 
 def variable_for(setting: str) -> str:
     return setting.upper() if setting.startswith("openai_") else f"FX_{setting.upper()}"
+
+
+def how_to_set(setting: str, example: str) -> str:
+    return f"set {setting}, as in {variable_for(setting)}={example}"
 
 
 def load_settings(**flags: Any) -> Settings:

@@ -1,0 +1,94 @@
+"""Files of settlement lines: a provider's report where the headers say so, and otherwise a line table."""
+
+from collections.abc import Callable, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import concatenated, digest, with_column
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import Parsed, Source
+from fx_pipeline.domain.schemas import CORPUS, LINES
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.providers import adyen, checkout, paypal, stripe
+from fx_pipeline.ingest.tabular import line_table
+from fx_pipeline.ingest.tabular.cells import repeated
+from fx_pipeline.ingest.tabular.columnar import arrow_grid, pandas_grid
+from fx_pipeline.ingest.tabular.files import open_tables, opening, reading
+from fx_pipeline.ingest.tabular.grid import Grid, tidied
+from fx_pipeline.ingest.tabular.layout import Layout
+from fx_pipeline.ingest.tabular.report import Report
+from fx_pipeline.ingest.tabular.statements import make_statements
+from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.text.values import shown
+
+Reader = Callable[[Grid, Style], Report]
+
+FRAME = "frame"
+_PROVIDERS: list[tuple[Layout, Reader]] = [
+    (adyen.LAYOUT, adyen.read),
+    (checkout.LAYOUT, checkout.read),
+    (paypal.LAYOUT, paypal.read),
+    (stripe.LAYOUT, stripe.read),
+]
+_LEAST_FIT = 0.4
+_LEAST_TABLE_WIDTH = 6
+
+
+def read_line_file(source: Source, settings: Settings) -> Parsed:
+    grids, others = open_tables(source, lambda names: _reader_for(names, settings)[0])
+    stem = PurePath(source.name).stem
+    parts = [
+        _read(grid, others, source, f"{stem}-{grid.worksheet}" if len(grids) > 1 else stem, settings)
+        for grid in grids
+    ]
+    return parts[0] if len(parts) == 1 else _joined(parts, grids)
+
+
+def read_frame(frame: Any, settings: Settings) -> Parsed:
+    """A pandas DataFrame or an Arrow table. It has no bytes, so a digest of its content is its hash."""
+    with opening("DataFrame or Arrow table"):
+        grid = tidied(pandas_grid(frame) if hasattr(frame, "iloc") else arrow_grid(pa.table(frame)))
+    parsed = _read(grid, [], Source(FRAME, b""), FRAME, settings)
+    name = digest(sorted(parsed.corpus["statement_version"].to_pylist()))
+    return Parsed(
+        with_column(parsed.corpus, "source_sha256", pa.repeat(name, len(parsed.corpus))),
+        with_column(parsed.lines, "source_sha256", repeated(name, len(parsed.lines))),
+    )
+
+
+def _reader_for(names: Sequence[str], settings: Settings) -> tuple[float, Reader]:
+    """How well the best layout fits a header, and its reader. A name or two make no provider's report."""
+    providers = [(layout.fit(names), read) for layout, read in _PROVIDERS]
+    own: tuple[float, Reader] = line_table.layout(settings).fit(names), line_table.read
+    return max([own, *(each for each in providers if each[0] >= _LEAST_FIT)], key=lambda each: each[0])
+
+
+def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, settings: Settings) -> Parsed:
+    style = Style(settings, grid.favours_point)
+    for other in others:
+        told = f"Worksheet {shown(other.worksheet or '')} lacks the columns of lines, and was not read."
+        if len(other.columns) < _LEAST_TABLE_WIDTH:
+            style.remark(told)
+        else:
+            style.questions.append(f"{told} Does it hold any?")
+    with reading(grid):
+        report = _reader_for(grid.names, settings)[1](grid, style)
+        return make_statements(report, source, stem, style)
+
+
+def _joined(parts: Sequence[Parsed], grids: Sequence[Grid]) -> Parsed:
+    """The statements of several worksheets. Rows are numbered by worksheet, so no statement may span two."""
+    seen: dict[tuple[str, ...], str] = {}
+    for part, grid in zip(parts, grids, strict=True):
+        for head in part.corpus.select(["statement", "merchant", "settlement_currency"]).to_pylist():
+            if (first := seen.setdefault(tuple(head.values()), str(grid.worksheet))) != grid.worksheet:
+                sheets = f"{shown(first)} and {shown(str(grid.worksheet))}"
+                raise BadInput(
+                    f"statement {shown(head['statement'])} is on both worksheets {sheets}; keep it to one"
+                )
+    return Parsed(
+        concatenated([part.corpus for part in parts], CORPUS),
+        concatenated([part.lines for part in parts], LINES),
+    )

@@ -1,0 +1,1 @@
+"""Payment providers' reports, one module each."""

@@ -1,0 +1,1 @@
+"""Rate sheets that come apart from statements."""

@@ -1,0 +1,1 @@
+"""Tables in any file format, from bytes to typed columns and statements."""

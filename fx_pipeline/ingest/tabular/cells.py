@@ -1,0 +1,163 @@
+"""One column of a table, which knows the row that each value stands in."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, coded, distinct, integers, present, whole
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.text.values import shown
+
+TEXT, FLOAT, NO_VALUE = range(3)
+"""What a spreadsheet cell held before it became text. NO_VALUE is an error or an unsaved formula."""
+FLOAT_DIGITS = 15
+"""A decimal of this many digits always survives the trip through a 64-bit float."""
+
+_NOTHING = ["-", "--", "\u2013", "\u2014", "\\n", "n/a", "na", "nan", "nat", "none", "null"]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Text values are trimmed, and null when empty. `origins` is given for spreadsheet cells."""
+
+    name: str
+    values: Column
+    rows: Ints
+    origins: Ints | None = None
+
+    def take(self, places: Ints) -> "Cells":
+        origins = None if self.origins is None else self.origins[places]
+        return Cells(self.name, self.values.take(places), self.rows[places], origins)
+
+    def only(self, wanted: Mask) -> "Cells":
+        """The same column, empty in every other row."""
+        if wanted.all():
+            return self
+        values = self.values.take(pa.array(np.arange(len(wanted)), mask=~wanted))
+        return Cells(self.name, values, self.rows, None if self.origins is None else self.origins * wanted)
+
+    def printed(self, place: int) -> str:
+        return as_text(self.values.slice(place, 1))[0].as_py() or ""
+
+    def quoted(self, place: int) -> str:
+        return f"{shown(self.printed(place))} in column {shown(self.name)}"
+
+    def refuse(self, place: int, complaint: str) -> NoReturn:
+        raise BadInput(f"{self.quoted(place)} {complaint}", int(self.rows[place]))
+
+    def refuse_any(self, is_bad: Mask, complaint: str) -> None:
+        if is_bad.any():
+            self.refuse(int(is_bad.argmax()), complaint)
+
+    def require(self, read: Column, wanted: Mask | bool = True) -> Column:
+        """What was read from these cells, once every wanted row is known to have a value."""
+        if read.null_count and (is_missing := ~present(read) & wanted).any():
+            place = int(is_missing.argmax())
+            held = f"holds {shown(self.printed(place))}, not a value" if self.printed(place) else "is empty"
+            raise BadInput(f"column {shown(self.name)} {held}", int(self.rows[place]))
+        return read
+
+    def held(self, origin: int) -> Mask:
+        if self.origins is None:
+            return np.full(
+                len(self.rows), origin == (FLOAT if pa.types.is_floating(self.values.type) else TEXT)
+            )
+        return np.asarray(self.origins == origin)
+
+    def computed(self) -> Column:
+        """The values, once none is known to be a formula that was never worked out."""
+        if self.origins is not None:
+            complaint = "is an error or a formula with no saved value; recalculate the workbook and save it"
+            self.refuse_any(self.held(NO_VALUE), complaint)
+        return self.values
+
+    def filled(self) -> Column:
+        """Plain text, null where the cell says that it has no value."""
+        text = as_text(self.computed())
+        return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(_NOTHING)), None, text)
+
+    def references(self) -> Column:
+        """Ids as text. One that a spreadsheet has rounded would make different lines look alike."""
+        text = as_text(self.computed())
+        complaint = "has lost digits to a spreadsheet or a float; export that column as text"
+        if (is_float := self.held(FLOAT)).any():
+            self.refuse_any(is_float & matches(text, rf"[0-9]{{{FLOAT_DIGITS + 1}}}|e\+"), complaint)
+        if b"+" in utf8_of(text):
+            self.refuse_any(matches(text, r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"), complaint)
+        return text
+
+    def labels(
+        self, tidy: Callable[[str], str] = lambda label: unicodedata.normalize("NFC", label)
+    ) -> Column:
+        """Dictionary-encoded text of few distinct values. `tidy` may raise ValueError with a complaint."""
+        values, codes = distinct(self.computed() if is_text(self.values) else self.references())
+        tidied: list[str | None] = []
+        for code, label in enumerate(values.to_pylist()):
+            try:
+                tidied.append(label and tidy(label))
+            except ValueError as complaint:
+                self.refuse_any(codes == code, str(complaint))
+                tidied.append(None)
+        return relabelled(codes, tidied)
+
+
+def relabelled(codes: Ints, labels: Sequence[str | None]) -> Column:
+    """The column whose rows are `labels[codes]`, with each label once in its dictionary."""
+    values, places = distinct(pa.array(labels, pa.string()))
+    return coded(np.append(places, ABSENT).astype(np.int32)[codes], values)
+
+
+def repeated(label: str | None, length: int) -> Column:
+    return relabelled(np.zeros(length, np.int32), [label])
+
+
+def is_text(column: Column) -> bool:
+    return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))
+
+
+def as_text(column: Column) -> Column:
+    if pa.types.is_timestamp(column.type) and not (integers(column) % 1_000_000).any():
+        column = column.cast(pa.timestamp("s", column.type.tz))
+    return column.cast(pa.string())
+
+
+def flags(column: Column) -> Mask:
+    """Arrow's booleans, with null as false."""
+    return np.asarray(column.fill_null(False), dtype=bool)
+
+
+def matches(text: Column, pattern: str) -> Mask:
+    return flags(pc.match_substring_regex(text, pattern))
+
+
+def offsets_of(text: Column) -> Ints:
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, text.offset * 4)
+
+
+def utf8_of(text: Column) -> bytes:
+    """All of a text column's bytes. Searching them is far quicker than matching each value."""
+    if not len(text) or text.buffers()[2] is None:
+        return b""
+    offsets = offsets_of(text)
+    return bytes(text.buffers()[2][offsets[0] : offsets[-1]])
+
+
+def trimmed(text: Column) -> Column:
+    """Without the padding around each value, and null where nothing else is left."""
+    text = whole(text)
+    if pa.types.is_dictionary(text.type):
+        values, codes = distinct(trimmed(text.dictionary.cast(pa.string())))
+        if values.equals(text.dictionary) and text.indices.type == pa.int32():
+            return text
+        return coded(np.append(codes, ABSENT)[integers(text.indices, ABSENT)], values)
+    characters = np.frombuffer(utf8_of(text), np.int8)
+    # As signed bytes, all that is not ASCII lies below the space too.
+    if (characters <= ord(" ")).any():
+        text = pc.utf8_trim(text, " \t\r\n\0\u00a0\u2007\u200b\u202f\u3000\ufeff")
+    is_empty = pc.equal(pc.binary_length(text), 0)
+    return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text

@@ -1,0 +1,101 @@
+"""Parquet files, Arrow tables and pandas DataFrames. Their rows count from 1, with no header row."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.columns import Column, Ints, whole
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.tabular.cells import Cells, trimmed
+from fx_pipeline.ingest.tabular.grid import Grid, check_size
+from fx_pipeline.ingest.tabular.loose import cell_of, cells_of
+
+_BYTES_A_CODE = 3
+
+
+def read_parquet(content: bytes) -> Grid:
+    import pyarrow.parquet as pq
+
+    metadata = pq.read_metadata(pa.BufferReader(content))
+    check_size(metadata.num_rows, metadata.num_columns)
+    groups = [metadata.row_group(place) for place in range(metadata.num_row_groups)]
+    sizes = [
+        sum(group.column(at).total_uncompressed_size for group in groups)
+        for at in range(metadata.num_columns)
+    ]
+    if sum(sizes) > limits.MAX_TABLE_BYTES:
+        raise BadInput(f"the file unpacks to more than the limit of {limits.MAX_TABLE_BYTES:,} bytes")
+    # Text that takes so little room is stored as codes, and is quickest left so.
+    coded = [at for at, size in enumerate(sizes) if size < metadata.num_rows * _BYTES_A_CODE]
+    return arrow_grid(
+        pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=coded).read()
+    )
+
+
+def arrow_grid(table: pa.Table) -> Grid:
+    check_size(table.num_rows, table.num_columns)
+    rows = np.arange(1, len(table) + 1)
+    columns = [
+        Cells(name.strip(), _plain(column), rows)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    return Grid(columns, rows, favours_point=True)
+
+
+def pandas_grid(frame: Any) -> Grid:
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    check_size(*frame.shape)
+    rows = np.arange(1, len(frame) + 1)
+    return Grid(
+        [_series(str(name).strip(), series, rows) for name, series in frame.items()], rows, favours_point=True
+    )
+
+
+def _series(name: str, series: Any, rows: Ints) -> Cells:
+    # Arrow would give all of an object column the first value's type and time zone.
+    if series.dtype != object or series.empty:
+        return Cells(name, _plain(pa.array(series, from_pandas=True)), rows)
+    return cells_of(name, [cell_of(value) for value in series.where(series.notna(), None)], rows)
+
+
+def _plain(column: Column) -> Column:
+    """One array, in the few types that the readers of values know."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        if _holds_text(kind.value_type):
+            return trimmed(_validated(whole(column)))
+        return _plain(column.cast(kind.value_type))
+    if _holds_text(kind):
+        return trimmed(_validated(column.cast(pa.string())))
+    column = whole(column)
+    if pa.types.is_floating(kind):
+        return pc.if_else(pc.is_nan(column), None, column)
+    if pa.types.is_timestamp(kind):
+        return column.cast(pa.timestamp("us", kind.tz), safe=kind.unit != "ns")
+    if pa.types.is_date(kind):
+        return column.cast(pa.date32(), safe=False)
+    if pa.types.is_decimal(kind) or pa.types.is_integer(kind):
+        return column
+    if pa.types.is_nested(kind) or pa.types.is_null(kind):
+        return pa.nulls(len(column), pa.string())
+    if pa.types.is_boolean(kind) or pa.types.is_time(kind):
+        return column.cast(pa.string())
+    return pa.array([None if value is None else _spelled(value) for value in column.to_pylist()], pa.string())
+
+
+def _spelled(value: object) -> str:
+    return value.hex() if isinstance(value, bytes) else str(value)
+
+
+def _holds_text(kind: pa.DataType) -> bool:
+    return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+
+
+def _validated(column: Column) -> Column:
+    """Parquet's reader does not check that text is UTF-8, or that codes lie in their dictionary."""
+    column.validate(full=True)
+    return column

@@ -1,0 +1,89 @@
+"""The spellings of a day, with one order of day and month settled for the whole table."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
+
+from fx_pipeline.domain.settings import how_to_set
+from fx_pipeline.ingest.tabular.style import Style
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, None)
+}
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
+_NUMERIC = re.compile(
+    r"([0-9]{1,4})(?:[-/ \u5e74]|\. ?)([0-9]{1,2})(?:[-/ \u6708]|\. ?)([0-9]{1,4})[.\u65e5]?"
+)
+_COMPACT = re.compile(r"([0-9]{4})([0-9]{2})([0-9]{2})")
+_DAY, _MONTH, _GAP = r"(?P<D>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?P<M>[a-z]{3,9})", r"[-/., ]"
+_NAMED = [
+    re.compile(rf"{_DAY}{_GAP}*{_MONTH}{_GAP}*(?P<Y>[0-9]{{4}}|[0-9]{{2}})"),
+    re.compile(rf"{_MONTH}{_GAP}*{_DAY}{_GAP}+(?P<Y>[0-9]{{4}}|[0-9]{{2}})"),
+    re.compile(rf"(?P<Y>[0-9]{{4}}){_GAP}*{_MONTH}{_GAP}*{_DAY}"),
+]
+_ORDERS = {"DMY": "day first", "MDY": "month first", "YMD": "year first"}
+
+
+class BadDay(Exception):
+    def __init__(self, spelling: str, complaint: str) -> None:
+        super().__init__(complaint)
+        self.spelling = spelling
+
+
+def read_days(spellings: Collection[str], style: Style) -> dict[str, date]:
+    """The day that each lower-case spelling means."""
+    readings = {spelling: _readings(spelling) for spelling in spellings}
+    order = _order(readings, style)
+    if any(len(set(days.values())) > 1 or len(days) < len(_ORDERS) for days in readings.values()):
+        style.remark(f"Dates were read {_ORDERS[order]}.")
+    return {spelling: days[order] for spelling, days in readings.items()}
+
+
+def _readings(spelling: str) -> dict[str, date]:
+    """The day under each order that allows it. A spelling that shows its own order suits them all."""
+    text = _WEEKDAY.sub("", spelling)
+    if numeric := _NUMERIC.fullmatch(text) or _COMPACT.fullmatch(text):
+        parts = numeric.groups()
+        if len(parts[0]) == 4:
+            days = {order: _day(*parts) for order in _ORDERS}
+        else:
+            days = {order: _day(*(parts[order.index(part)] for part in "YMD")) for order in _ORDERS}
+    else:
+        named = next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None)
+        if not named or named["M"] not in _MONTH_NUMBERS:
+            raise BadDay(spelling, "is not a date; write it like 2026-03-31 or 2026-03-31 17:45:00")
+        days = dict.fromkeys(_ORDERS, _day(named["Y"], str(_MONTH_NUMBERS[named["M"]]), named["D"]))
+    if not any(days.values()):
+        raise BadDay(spelling, "is an impossible date")
+    return {order: day for order, day in days.items() if day}
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    with suppress(ValueError):
+        if len(year) in (2, 4):
+            return date(int(year) + 2000 * (len(year) == 2), int(month), int(day))
+    return None
+
+
+def _order(readings: dict[str, dict[str, date]], style: Style) -> str:
+    chosen = style.settings.date_order
+    orders = [chosen] if chosen else list(_ORDERS)
+    reason = f"date_order (FX_DATE_ORDER) is {chosen}"
+    for spelling, days in readings.items():
+        left = [order for order in orders if order in days]
+        if not left:
+            raise BadDay(spelling, f"cannot be read {_ORDERS[orders[0]]}, yet {reason}")
+        if left != orders:
+            orders, reason = left, f"{spelling!r} in the same file must be"
+    doubtful = [spelling for spelling, days in readings.items() if len({days[order] for order in orders}) > 1]
+    # No country writes the month first with points.
+    if doubtful and not ("DMY" in orders and all(re.search(r"\. ?[0-9]{4}", each) for each in doubtful)):
+        days = readings[doubtful[0]]
+        either = " or ".join(dict.fromkeys(f"{days[order].day} {days[order]:%B %Y}" for order in orders))
+        advice = how_to_set("date_order", " or FX_DATE_ORDER=".join(orders))
+        raise BadDay(
+            doubtful[0], f"is ambiguous: it may be {either}, and no other date shows which; {advice}"
+        )
+    return orders[0]

@@ -1,0 +1,80 @@
+"""Opens a table, whatever its format. The first bytes tell the format; the file's name does not."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import pyarrow as pa
+
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import Source
+from fx_pipeline.ingest.tabular.columnar import read_parquet
+from fx_pipeline.ingest.tabular.delimited import read_delimited
+from fx_pipeline.ingest.tabular.grid import Fit, Grid, tidied
+from fx_pipeline.ingest.text.values import shown
+
+
+def open_tables(source: Source, fit: Fit) -> tuple[list[Grid], list[Grid]]:
+    """The tables to read, and the worksheets that hold something else.
+
+    When none fits wholly, the nearest is given, so that its reader can say what it lacks.
+    """
+    grids = _grids(source.content, fit)
+    if not grids:
+        raise BadInput("the workbook is empty")
+    fitting = [grid for grid in grids if fit(grid.names) == 1]
+    if not fitting:
+        return [max(grids, key=lambda grid: fit(grid.names))], []
+    others = [grid for grid in grids if fit(grid.names) < 1]
+    tables = []
+    for grid in fitting:
+        with reading(grid):
+            tables.append(tidied(grid))
+    return tables, others
+
+
+@contextmanager
+def reading(grid: Grid) -> Iterator[None]:
+    """Puts the worksheet's name on a complaint, and makes one of values that Arrow cannot hold."""
+    place = f"worksheet {shown(grid.worksheet)}: " if grid.worksheet else ""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(place + error.cause, error.row) from None
+    except (pa.ArrowException, OverflowError) as error:
+        raise BadInput(f"{place}the table cannot be read: {_first_line(error)}") from None
+
+
+@contextmanager
+def opening(kind: str) -> Iterator[None]:
+    """Parsers of zip, XML and Parquet answer damage with exceptions of every class."""
+    try:
+        yield
+    except BadInput:
+        raise
+    except Exception as error:
+        raise BadInput(
+            f"not a readable {kind}; is it damaged or half written? ({_first_line(error)})"
+        ) from None
+
+
+def _grids(content: bytes, fit: Fit) -> list[Grid]:
+    if len(content) > limits.MAX_TABLE_BYTES:
+        raise BadInput(f"the file is past the limit of {limits.MAX_TABLE_BYTES:,} bytes")
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise BadInput("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")
+    if content.startswith(b"PAR1"):
+        with opening("Parquet file"):
+            return [read_parquet(content)]
+    if content.startswith(b"PK\x03\x04"):
+        from fx_pipeline.ingest.tabular.workbook import read_workbook
+
+        with opening("xlsx workbook"):
+            return read_workbook(content, fit)
+    with opening("delimited text file"):
+        return [read_delimited(content, fit)]
+
+
+def _first_line(error: Exception) -> str:
+    line = str(error).partition("\n")[0][:160]
+    return "".join(filter(str.isprintable, line)) or type(error).__name__

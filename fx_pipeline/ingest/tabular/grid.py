@@ -1,0 +1,116 @@
+"""A table as any file format gives it: named columns, before any value is read."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import Column, Ints, Mask, present
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text
+
+HEADER_ROWS = 100
+MAX_COLUMNS = 1024
+MAX_ROWS = 100_000_000
+_TEXT_BATCH = 500_000
+_DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
+
+Fit = Callable[[Sequence[str]], float]
+"""The share, from 0 to 1, of the wanted column names that a row holds."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: list[Cells]
+    rows: Ints
+    header_row: int | None = None
+    above: Sequence[Sequence[str]] = ()
+    """The rows before the header."""
+    ragged: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    """By row, the cells of rows with more or fewer than the header. `columns` has them cut or padded."""
+    worksheet: str | None = None
+    favours_point: bool = False
+    """Writers of decimal commas do not use this format, so 18.600 needs no other evidence."""
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, places: Ints) -> "Grid":
+        return replace(self, columns=[column.take(places) for column in self.columns], rows=self.rows[places])
+
+    def without(self, places: Ints) -> "Grid":
+        return self.take(np.delete(np.arange(len(self.rows)), places)) if len(places) else self
+
+    def cells_at(self, place: int) -> Sequence[str]:
+        return self.ragged.get(int(self.rows[place])) or [column.printed(place) for column in self.columns]
+
+    def source_text(self) -> Column:
+        """Each row's cells joined by spaces, in batches because one Arrow array holds only 2 GiB."""
+        batches = [
+            pc.binary_join_element_wise(
+                *(as_text(column.values.slice(start, _TEXT_BATCH)) for column in self.columns),
+                " ",
+                null_handling="skip",
+            )
+            for start in range(0, len(self.rows), _TEXT_BATCH)
+        ]
+        return pa.chunked_array(batches, pa.string())
+
+    def refuse_ragged(self, may_lack: Collection[str] = ()) -> None:
+        """A cell too many or too few shifts the rest, unless it is only a last, harmless one."""
+        names = self.names
+        for row in self.rows[np.isin(self.rows, list(self.ragged))].tolist():
+            count = len(self.ragged[row])
+            if count > len(names) or any(name and name not in may_lack for name in names[count:]):
+                hint = "is a separator in a value unquoted?" if count > len(names) else "was the file cut?"
+                raise BadInput(f"the row has {count} cells and the header has {len(names)}; {hint}", row)
+
+
+def name_key(name: str) -> str:
+    """A column name without its case, spacing and punctuation."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+
+
+def header_place(rows: Sequence[Sequence[str]], fit: Fit) -> int:
+    """The first row that fits best; failing that, the fullest."""
+    fits = [fit(row) for row in rows]
+    if any(fits):
+        return fits.index(max(fits))
+    return max(range(len(rows)), key=lambda place: sum(map(bool, rows[place])))
+
+
+def check_size(rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or columns > MAX_COLUMNS:
+        raise BadInput(f"the table is past the limit of {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns")
+
+
+def tidied(grid: Grid) -> Grid:
+    """Without empty rows, and without the header where pasted exports repeat it."""
+    named = [column for column in grid.columns if column.name]
+    for row, cells in enumerate(grid.above, 1):
+        is_full = sum(map(bool, cells)) >= len(named) * 0.75
+        if is_full and any(_DATE.match(cell) for cell in cells[: len(grid.columns)]):
+            raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
+    empty = _rows_where(grid.columns, lambda column: ~present(column.values))
+    return grid.without(np.union1d(empty, _rows_where(named, _repeats_name)))
+
+
+def _repeats_name(column: Cells) -> Mask:
+    if not is_text(column.values):
+        return np.zeros(len(column.rows), bool)
+    return flags(pc.is_in(column.values, pa.array([column.name, column.name.upper(), column.name.lower()])))
+
+
+def _rows_where(columns: Sequence[Cells], holds: Callable[[Cells], Mask]) -> Ints:
+    """The places at which something holds in every column. Only the first is searched whole."""
+    if not columns:
+        return np.zeros(0, np.int64)
+    places = np.flatnonzero(holds(columns[0]))
+    for column in columns[1:]:
+        places = places[holds(column.take(places))]
+    return places

@@ -1,0 +1,138 @@
+"""A user's own table of settlement lines."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import Column, present
+from fx_pipeline.domain.settings import Settings, how_to_set
+from fx_pipeline.ingest.tabular.cells import Cells, as_text
+from fx_pipeline.ingest.tabular.currencies import currency_code
+from fx_pipeline.ingest.tabular.grid import Grid, name_key
+from fx_pipeline.ingest.tabular.layout import Layout
+from fx_pipeline.ingest.tabular.moments import read_moments
+from fx_pipeline.ingest.tabular.numbers import AMOUNT, BPS, COUNT, RATE, read_numbers, signs
+from fx_pipeline.ingest.tabular.report import Report
+from fx_pipeline.ingest.tabular.skipping import same_currency
+from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.totals import find_non_lines, verify_totals
+from fx_pipeline.ingest.text.values import shown
+
+_REQUIRED = (
+    "merchant",
+    "transaction",
+    "captured",
+    "settles",
+    "currency",
+    "amount",
+    "settled",
+    "settlement_currency",
+)
+_OPTIONAL = (
+    "rate", "markup_bps", "all_in_rate", "statement", "period_end", "line", "event", "rate_date", "note",
+    "merchant_name", "time_zone",
+)  # fmt: skip
+_NUMBERS = {
+    "amount": AMOUNT,
+    "settled": AMOUNT,
+    "rate": RATE,
+    "all_in_rate": RATE,
+    "markup_bps": BPS,
+    "line": COUNT,
+}
+_DATES = ("captured", "settles", "period_end", "rate_date")
+
+
+def layout(settings: Settings) -> Layout:
+    return Layout("a line table", _REQUIRED, _OPTIONAL, dict(settings.columns.items()))
+
+
+def read(grid: Grid, style: Style) -> Report:
+    wanted = layout(style.settings)
+    whole_table = wanted.find(grid)
+    totals, footers = find_non_lines(grid, whole_table)
+    grid = grid.without(np.union1d(totals, footers))
+    found = wanted.find(grid)
+    grid.refuse_ragged(may_lack=[found["note"].name] if "note" in found else [])
+
+    values = read_numbers(
+        {name: (found[name], size) for name, size in _NUMBERS.items() if name in found}, style
+    )
+    values |= _dates(found, style) | _texts(found)
+    for name in _REQUIRED:
+        found[name].require(values[name])
+    _check_filled_throughout(found, values)
+    _sort_rates(found, values)
+    if len(totals):
+        verify_totals(
+            {name: cells.take(totals) for name, cells in whole_table.items()}, values, grid.rows, style
+        )
+    _tell_unread(grid, found, style)
+    set_aside = {
+        kind: len(places) for kind, places in (("totals", totals), ("footer", footers)) if len(places)
+    }
+    return Report("table", grid, values, set_aside=set_aside)
+
+
+def _dates(found: dict[str, Cells], style: Style) -> dict[str, Column]:
+    moments = read_moments({name: found[name] for name in _DATES if name in found}, style, zoned="captured")
+    captured = moments.pop("captured")
+    if "time_zone" in found:
+        captured = captured.in_zones(found["time_zone"], style)
+    return captured.as_captured() | {name: each.days() for name, each in moments.items()}
+
+
+def _texts(found: dict[str, Cells]) -> dict[str, Column]:
+    texts = {
+        name: found[name].labels() for name in ("merchant", "statement", "merchant_name") if name in found
+    }
+    texts |= {name: found[name].labels(currency_code) for name in ("currency", "settlement_currency")}
+    texts |= {name: found[name].references() for name in ("transaction", "event") if name in found}
+    if "note" in found:
+        texts["note"] = as_text(found["note"].values)
+    return texts
+
+
+def _check_filled_throughout(found: dict[str, Cells], values: dict[str, Column]) -> None:
+    """A statement id or line number on some rows only would put the others in the wrong place."""
+    for name in ("statement", "line"):
+        if name in values and values[name].null_count == len(values[name]):
+            del values[name]
+        elif name in values:
+            found[name].require(values[name])
+    if "line" in values:
+        found["line"].refuse_any(signs(values["line"]) < 0, "is not a line number")
+
+
+def _sort_rates(found: dict[str, Cells], values: dict[str, Column]) -> None:
+    """A line has both a rate and a markup, or neither. A rate that stands alone is all-in."""
+    nothing = pa.nulls(len(values["amount"]), pa.decimal128(1, 0))
+    rate, all_in = values.get("rate", nothing), values.get("all_in_rate", nothing)
+    has_markup = present(values.get("markup_bps", nothing))
+    if (is_bare := has_markup & ~present(rate)).any():
+        found["markup_bps"].refuse_any(is_bare & ~same_currency(values), "has no rate beside it")
+    if rate.null_count == len(rate) and "all_in_rate" not in values:
+        return
+    if not has_markup.all():
+        values["rate"] = pc.if_else(has_markup, rate, None)
+        values["all_in_rate"] = pc.if_else(has_markup, None, pc.coalesce(all_in, rate))
+    else:
+        values.pop("all_in_rate", None)
+
+
+def _tell_unread(grid: Grid, found: dict[str, Cells], style: Style) -> None:
+    read = {cells.name for cells in found.values()}
+    unread = [name for name in grid.names if name and name not in read]
+    if unread:
+        style.remark(f"Columns not read: {', '.join(map(shown, unread))}.")
+    for name in unread:
+        if (
+            "markup_bps" not in found
+            and "rate" in found
+            and any(word in name_key(name) for word in ("markup", "bps"))
+        ):
+            advice = how_to_set("columns", f"'markup_bps={name}'")
+            style.questions.append(
+                f"Is column {shown(name)} the markup in basis points? Without one, the rate was taken as "
+                f"all-in. If it is, {advice}."
+            )

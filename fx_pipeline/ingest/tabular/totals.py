@@ -1,0 +1,131 @@
+"""Totals and footers among a table's lines. A total must agree with the lines, or the file is refused."""
+
+import re
+from collections.abc import Mapping, Sequence
+from decimal import Context, Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import Column, Ints, distinct, present
+from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, as_text, flags, is_text, matches
+from fx_pipeline.ingest.tabular.grid import Grid
+from fx_pipeline.ingest.tabular.numbers import AMOUNT, Size, read_numbers
+from fx_pipeline.ingest.tabular.style import Style
+
+_LABEL = re.compile(r"\b((sub-?)?tota(l|ls|le|al|ux)|sum(me|a)?|gesamt\w*|zwischensumme)\b", re.IGNORECASE)
+_SUMMED = ("amount", "settled")
+_SCOPES = ("merchant", "statement", "currency", "settlement_currency")
+_FIGURE = re.compile(r"[^\s,;|0-9]*+[0-9][^\s,;|]*+")
+_MAX_FOOTER_FIGURES = 3
+_MAX_FOOTER_CHARACTERS = 1000
+_TOTAL = Size(20, 18)
+_WIDE = Context(prec=400)
+
+
+def find_non_lines(grid: Grid, found: Mapping[str, Cells]) -> tuple[Ints, Ints]:
+    """The places of totals rows, and of text below the last line. Neither kind has a date."""
+    undated = _undated(found["captured"].values)
+    undated = undated[_undated(found["settles"].values.take(undated))]
+    is_at_end = undated == np.arange(len(grid.rows) - len(undated), len(grid.rows))
+    totals, footers = [], []
+    for place, at_end in zip(undated.tolist(), is_at_end, strict=True):
+        cells = [cell for cell in grid.cells_at(place) if cell]
+        has_figure = any(found[name].printed(place) for name in _SUMMED)
+        is_labelled = len(cells) > 1 and any(map(_LABEL.search, cells))
+        if is_labelled or (
+            has_figure and len(cells) < len(found) - 1 and not found["transaction"].printed(place)
+        ):
+            totals.append(place)
+        elif at_end and _is_footer(cells):
+            footers.append(place)
+        else:
+            # It will be refused as a line with no date, so the rest need not be looked at.
+            break
+    return np.array(totals, np.int64), np.array(footers, np.int64)
+
+
+def _undated(values: Column) -> Ints:
+    if not is_text(values):
+        return np.flatnonzero(~present(values))
+    # Nearly every date starts with a digit, which spares it the pattern.
+    text = as_text(values)
+    others = np.flatnonzero(~flags(pc.and_(pc.greater_equal(text, "0"), pc.less(text, ":"))))
+    return others[~matches(text.take(others), r"\p{Nd}")]
+
+
+def _is_footer(cells: Sequence[str]) -> bool:
+    """Words, or a rule. A whole line in one cell, with another separator, has more figures."""
+    text = " ".join(cells)
+    is_prose = len(cells) <= 2 and (" " in cells[0] or not any(map(str.isalnum, text)))
+    return (
+        is_prose and len(text) < _MAX_FOOTER_CHARACTERS and len(_FIGURE.findall(text)) <= _MAX_FOOTER_FIGURES
+    )
+
+
+def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows: Ints, style: Style) -> None:
+    """A total may cover the whole table or the lines since the last total.
+
+    Either way it may cover only the merchant, statement or currencies that its own row names.
+    """
+    total_rows = totals["amount"].rows
+    ends = np.searchsorted(rows, total_rows).tolist()
+    scopes = _scopes(totals, lines)
+    is_checked = np.zeros(len(ends), bool)
+    for name in _SUMMED:
+        sums = _Sums(lines, name)
+        for place, printed in _figures(totals[name], lines[name].type.scale, style).items():
+            start = ends[place - 1] if place else 0
+            whole = sums.of(scopes[place])
+            since_last = _Sums({key: each[start : ends[place]] for key, each in lines.items()}, name)
+            if printed != whole and printed != since_last.of(scopes[place]):
+                totals[name].refuse(place, f"is a total, but the lines add up to {whole:f}")
+            is_checked[place] = True
+    if is_checked.all():
+        style.remark("The file's totals agree with its lines.")
+    else:
+        style.remark(f"Row {total_rows[is_checked.argmin()]} is a totals row with no saved amount to verify.")
+
+
+def _scopes(totals: Mapping[str, Cells], lines: Mapping[str, Column]) -> list[dict[str, str]]:
+    """For each totals row, the keys that it names, as in `M-1` or `M-1 Total`."""
+    scopes: list[dict[str, str]] = [{} for _ in totals["amount"].rows]
+    for name in (name for name in _SCOPES if name in totals):
+        known = {label.casefold(): label for label in distinct(lines[name])[0].to_pylist()}
+        for scope, cell in zip(scopes, as_text(totals[name].values).fill_null("").to_pylist(), strict=True):
+            if label := known.get(cell.casefold()) or known.get(_LABEL.sub("", cell).strip(" :").casefold()):
+                scope[name] = label
+    return scopes
+
+
+def _figures(cells: Cells, scale: int, style: Style) -> dict[int, Decimal]:
+    """By place. A sum made in floating point is taken to the lines' own decimal places."""
+    has_figure = matches(as_text(cells.values), r"\p{Nd}") & ~cells.held(NO_VALUE)
+    written = read_numbers({"total": (cells.only(has_figure & cells.held(TEXT)), _TOTAL)}, style)["total"]
+    figures = {}
+    for place in np.flatnonzero(has_figure).tolist():
+        figure = written[place].as_py() if written[place].is_valid else Decimal(cells.printed(place))
+        is_noisy = not written[place].is_valid or figure != _rounded(figure, AMOUNT.decimals)
+        figures[place] = _rounded(figure, scale) if is_noisy else figure
+    return figures
+
+
+def _rounded(figure: Decimal, scale: int) -> Decimal:
+    return figure.quantize(Decimal(1).scaleb(-scale), context=_WIDE)
+
+
+class _Sums:
+    """One column's sums, grouped once for each set of keys that a total names."""
+
+    def __init__(self, lines: Mapping[str, Column], name: str) -> None:
+        self._lines, self._name = lines, name
+        self._by_keys: dict[tuple[str, ...], dict[tuple[str, ...], Decimal]] = {}
+
+    def of(self, scope: Mapping[str, str]) -> Decimal:
+        keys = tuple(scope)
+        if keys not in self._by_keys:
+            table = pa.table({name: self._lines[name] for name in (*keys, self._name)})
+            groups = table.group_by(list(keys)).aggregate([(self._name, "sum")]).to_pylist()
+            self._by_keys[keys] = {tuple(map(each.get, keys)): each[f"{self._name}_sum"] for each in groups}
+        return self._by_keys[keys].get(tuple(scope.values())) or Decimal(0)
