@@ -85,8 +85,9 @@ _LIMIT = cue(
     r"up to|at (?:most|least)|max\w*|min\w*|cap\w{0,3}|ceiling|floor|exceed\w*|between|from [0-9.,]+|first"
 )
 _OTHER_MEASURE = cue(
-    r"settle\w*|into|processed|signed|until|during|merchants|bound transactions|(?:and"
-    r"|or) (?:\w+ ){1,2}currencies"
+    r"settle\w*|into|processed|signed|pegged|until|during|merchants|bound transactions|invoic\w+|separate\w*"
+    r"|billed|days?|(?:and|or) (?:\w+ ){1,2}currencies|of the (?:mark ?up|margin|spread|fee)|(?:and"
+    r"|plus) an? \w+ fee"
 )
 _HARMLESS = cue(
     r"whenever we convert|(?:whatever|regardless of|irrespective of) (?:the |its )?\w+(?: or \w+)?|whether"
@@ -94,9 +95,16 @@ _HARMLESS = cue(
     r"|(?:in )?(?:the )?currency (?:it was made in|of presentment)|notwithstanding the (?:foregoing|above)"
 )
 _UNIT = r"(?:%|(?<![a-z])bps?\b|basis points?|per ?cent\b)\)?"
-_AFTER_FIGURE = re.compile(rf"(?i){_UNIT} ([a-z-]+)")
+_SIGNED = re.compile(r"(?i)(?<!rate )(?<!rate)\+ ?[0-9]|(?<!\w)-[0-9]|rate ?- ?[0-9]")
+_BEFORE_FIGURE = re.compile(rf"(?i)([a-z][a-z'-]*) (?:(?:to|at|an?) )*(?<![(,:] )[0-9][0-9.,]* ?{_UNIT}")
+_NEUTRAL_BEFORE_FIGURE = cue(
+    r"is|it's|are|be|of|means|equals?|amounts|fixed|set|rises|falls|reduced|increased|carr(?:y|ies)|bears?|up"
+    r"|(?:attract|incur|cost|pay|charge|add|take)s?|charged|subject|converted|with|mark ?up|margin|spread|fee"
+    r"|and|or|to|at|an?|standard|transactions|sales|refunds|bound"
+)
+_AFTER_FIGURE = re.compile(rf"(?i){_UNIT}(?:,(?= \w+ing\b))? ([a-z-]+)")
 _NEUTRAL_AFTER_FIGURE = cue(
-    r"instead|on|for|in|of|to|over|above|is|shall|will|applies|and|where|when|if|fx|conversion|currency|per"
+    r"instead|on|for|in|of|to|over|above|is|shall|will|applies|and|where|when|if|fx|conversion|currency"
     r"|mark ?up|margin|spread|fee|surcharge|charge"
 )
 
@@ -211,6 +219,19 @@ def _only(values: Set[Any], words: str) -> Any:
     return next(iter(values))
 
 
+def _check_beside_figure(rest: str) -> None:
+    """The words that touch a figure could make it a limit, a change or a price for something else."""
+    forbid(_SIGNED, rest, "makes the figure a change to another, not a markup")
+    for pattern, neutral in (
+        (_BEFORE_FIGURE, _NEUTRAL_BEFORE_FIGURE),
+        (_AFTER_FIGURE, _NEUTRAL_AFTER_FIGURE),
+    ):
+        for found in pattern.finditer(rest):
+            is_currency = pattern is _BEFORE_FIGURE and ends_with_currency(rest[: found.end(1)])
+            if not (neutral.fullmatch(found[1]) or is_currency):
+                raise Objection(f'"{found[1]}" {UNACCOUNTED}')
+
+
 def _check_remainder(rest: str, conditions: int) -> None:
     """What is left once the conditions are struck out must hold nothing that could be another."""
     forbid(_RELATIVE, rest, "makes the figure a change to another, not a markup")
@@ -221,9 +242,7 @@ def _check_remainder(rest: str, conditions: int) -> None:
         proviso = rest[found.end() :].partition(",")[0]
         if not (_STRUCK in proviso or kinds_named(proviso) or mentions(proviso).currencies):
             raise Objection(f'"{found[0]}" {UNACCOUNTED}')
-    for word in _AFTER_FIGURE.findall(rest):
-        if not _NEUTRAL_AFTER_FIGURE.fullmatch(word):
-            raise Objection(f'"{word}" {UNACCOUNTED}')
+    _check_beside_figure(rest)
     for found in (
         re.finditer(r"(?i) (?:and|or) (?!captured)|(?<=refunds), |(?<=sales), ", rest)
         if conditions > 1

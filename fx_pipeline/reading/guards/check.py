@@ -84,7 +84,7 @@ def _check_wording(clause: Clause, sentence: str) -> None:
     if clause != "C.1":
         forbid(_PERMISSION, sentence, "leaves the term open")
     check_qualifiers(sentence)
-    check_neighbours(sentence)
+    check_neighbours(clause, sentence)
 
 
 def _is_beside_the_point(text: ClauseText, sentence: str) -> bool:

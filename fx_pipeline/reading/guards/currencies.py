@@ -29,6 +29,7 @@ _ROLE = re.compile(f"(?P<presented>{_PRESENTED.pattern})|{_SETTLED.pattern}", re
 _REFUSED = cue(r"declin\w+|refus\w+|reject\w+|prohibit\w+|barred|forbidden|un(?:available|supported)|blocked")
 _OPEN_LIST = cue(
     r"includ\w+|such as|e\.g|etc|among|further|additional|others?|any|all|future|later|soon|means"
+    r"|or the presentment"
 )
 _NOT_A_ROLE = cue(r"fees?|invoic\w+|reserves?|report\w*|display\w*|quoted|limits?|held|respectively")
 _ANY_OTHER = cue(r"other (?:foreign )?currenc\w+")
@@ -79,8 +80,10 @@ def _roles(sentence: str) -> Iterator[tuple[bool, str]]:
         starts = [0, *(found.start() for found in cues[1:]), len(part)]
         for number, found in enumerate(cues):
             yield bool(found["presented"]), part[starts[number] : starts[number + 1]]
-        if not cues:
+        if not cues and (_ROLE.search(sentence) or "currenc" in part.lower()):
             yield True, part
+        elif not cues:
+            raise Objection("the clause names a currency without saying what for")
 
 
 def _compare(role: str, written: set[str], read: set[str]) -> None:

@@ -30,6 +30,7 @@ _LOWER = cue(r"(?:both|more than one|several)\b.*\bthe (?:lower|lowest|lesser)")
 _HIGHER = cue(r"(?:both|more than one|several)\b.*\bthe (?:higher|highest|greater)")
 _PREVAILS = re.compile(r"(?i)([^,;]*)\b(?:prevails|takes (?:precedence|priority)|wins|governs)\b")
 _NOTWITHSTANDING = cue(r"^notwithstanding the (?:foregoing|above)")
+_NAME = cue(r"mark-?up|margin|spread|fee|surcharge|premium|commission")
 _APPLIES_IT = cue(
     r"(?:appl\w+|added|built|included|incorporated) (?:to|in|into) the (?:\w+ )?rate"
     r"|applies to the whole amount"
@@ -72,6 +73,9 @@ def _cases_and_orderings(sentences: Mapping[int, str]) -> tuple[list[Case], dict
     """An ordering is a sentence that says which case wins."""
     if not any(speaks_of("C.3", sentence) for sentence in sentences.values()):
         raise Objection("the clause does not speak of a markup")
+    names = {name.lower().replace("-", "") for each in sentences.values() for name in _NAME.findall(each)}
+    if len(names) > 1:
+        raise Objection("the clause names two charges, which may or may not add up")
     dates = {day for sentence in sentences.values() for day in mentions(sentence).dates}
     cases: list[Case] = []
     orderings = {}

@@ -14,7 +14,8 @@ _DISCRETION = cue(
     r"|usually|typically|generally|ordinarily|sometimes|approximately|roughly|about|around|indicative"
     r"|estimated?|expect\w*|intend\w*|aims?|endeavou?rs?|practicable|possible|notified|negotiat\w+|varies"
     r"|variable|depend\w+|as agreed|otherwise (?:agreed|stated|specified)|(?<!at )most|some|certain|similar"
-    r"|like|comparable|asked|applied for|wish\w*|irrelevant|worse|worst|best|better of|eligible|qualifying"
+    r"|like|comparable|asked|hopes?|plans?|alternate\w*|prohibited|abolished|disabled|applied for|wish\w*"
+    r"|irrelevant|worse|worst|best|better of|eligible|qualifying"
 )
 _ELSEWHERE = cue(
     r"annex\w*|appendix|exhibit|addendum|attachment|guide|manual|handbook|tariff|price list|website|portal"
@@ -30,13 +31,14 @@ _OTHER_DIMENSION = cue(
     r"|daily total|volumes?|aggregate|in total|equivalent|portion|the part|excess|promot\w+|introductory"
     r"|trial|authori[sz]ation|original (?:sale|transaction|payment|rate)|partial\w*|chargebacks?|volatil\w+"
     r"|(?:january|february|march|april|june|july|august|september|october|november|december)(?![\s,]+[0-9])"
-    r"|exotic|major|minor currenc\w+|g10|average|calendar days?|consent|approval|request\w*|pending"
+    r"|banknotes|cash|cardholder \w+s|exotic|major|minor currenc\w+|g10|average|calendar days?|consent"
+    r"|approval|request\w*|pending"
 )
 
 # Each of these names is shared by several currencies.
 _FAMILY = re.compile(
-    r"(?:^|(?<=[a-z,:;] ))(?i:dollars?|kron(?:e|a|er|or)|crowns?|pesos?|francs?|dinars?|dirhams?|ri[y]?als?"
-    r"|rupees?|shillings?)\b(?! \([A-Z]{3}\))|(?<![A-Z])[$¥]"
+    r"(?:^|(?<=[a-z0-9,:;] ))(?i:dollars?|kron(?:e|a|er|or)|crowns?|pesos?|francs?|dinars?|dirhams?"
+    r"|ri[y]?als?|rupees?|shillings?)\b(?! \([A-Z]{3}\))|(?<![A-Z])[$¥]"
 )
 _JOINING = cue(r"in|and|or|the|of|for|to|on|accepts?|take|means")
 

@@ -29,7 +29,10 @@ _EARLIER = cue(
     r"before|prior|preced\w+|previous|earlier|back\w*|minus|less|ahead of|last|eve|[ts] ?- ?[0-9]+"
 )
 _LATER = cue(r"after|follow\w+|next|succeed\w+|subsequent|later|forward|plus|thereafter|[ts] ?\+ ?[0-9]+")
-_ODD_COUNT = cue(r"penultimate|but one|after next|before last|fortnight")
+_ODD_COUNT = cue(
+    r"penultimate|but one|after next|before last|fortnight|nearest|closest|another|several|shortly"
+    r"|after that(?! time)|whose rate it"
+)
 _SETS_THE_RATE = cue(
     r"(?:rates?|fixing)\b.*\b(?:days?|dates?)|(?:days?|dates?)\b.*\b(?:rates?|fixing)|cut ?off|day closes"
     r"|reference rate|rate (?:sheet|source)|treated\b.*\bas captured|business day is used"
@@ -65,6 +68,7 @@ _COMPARATORS = (
     (cue(rf"from {_TIME}"), True, True),
     (cue(rf"by {_TIME}"), False, False),
 )
+_BARE_ZONE = re.compile(rf"(?i:{_CLOCK}) \(?(?![AP]\.?M|UTC|(?:[A-Z]\w+ )+[Tt]ime)[A-Z]")
 _EXACT_TIME = cue(r"exactly|precisely|sharp|on the dot|exclusive")
 _ZONE = re.compile(
     r"\b(?:UTC|GMT|[A-Z]{1,3}[SDE]T|[CEMP]T)\b|\b(?:[A-Z]\w+(?: [A-Z]\w+)*|local|\w+'s)(?<![Oo]ff) [Tt]ime\b"
@@ -113,7 +117,7 @@ def _check_anchor(whole: str, anchor: str) -> None:
 def _check_zone(whole: str, zone: str | None) -> None:
     city = zone.rpartition("/")[2].replace("_", " ") if zone else None
     named = {re.sub(" [Tt]ime$", "", name) for name in _ZONE.findall(whole)}
-    if named != {city} - {None}:
+    if named != {city} - {None} or _BARE_ZONE.search(whole):
         raise Objection("the time zone is not the clause's")
 
 
@@ -170,6 +174,10 @@ def _check_cutoff(sentences: Mapping[int, str], terms: RateDateTerms) -> None:
             sentence, count = pattern.subn(" <late> " if is_late else " <early> ", sentence)
             inclusive |= {is_inclusive} if count else set()
         remains.append(sentence)
+        for found in CONDITIONAL.finditer(sentence):
+            proviso = sentence[found.end() :].partition(",")[0]
+            if "<" not in proviso and not _CLOSED_DAY.search(proviso):
+                raise Objection(f'"{found[0]}" {UNACCOUNTED}')
         _check_sides(sentence)
     if inclusive != {terms.cutoff_inclusive}:
         raise Objection("the clause does not treat a capture at the very cut-off as the reading does")

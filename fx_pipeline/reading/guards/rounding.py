@@ -57,8 +57,8 @@ _MINOR_UNIT = cue(
 )
 _OTHER_UNIT = cue(
     r"(?:whole|nearest|closest|full|major) (?:unit|number|integer|pound|euro|dollar|franc)s?(?! of minor)"
-    r"|odd|below|above|tenths?|hundredths?|thousandths?|small\w*|larg\w+|totals?|batch\w*|rates?|fees?|twice"
-    r"|intermediate|negative amounts|signed amounts|against"
+    r"|odd|summed|nickel|dime|mark ?ups?|below|above|tenths?|hundredths?|thousandths?|small\w*|larg\w+"
+    r"|totals?|batch\w*|rates?|fees?|twice|intermediate|negative amounts|signed amounts|against"
 )
 _NEEDS_ROUNDING = cue(r"is not a whole number of minor units|without replacement")
 

@@ -27,14 +27,14 @@ def forbid(pattern: re.Pattern[str], text: str, what: str) -> None:
 UNACCOUNTED = "is not accounted for"
 
 NEGATION = cue(r"not|no|never|neither|nor|none|cannot|\w+n't|without|other than|rather than|instead of")
-EXCEPTION = cue(r"except\w*|exclud\w+|save|unless|apart from|aside|bar|barring|but")
+EXCEPTION = cue(r"except\w*|exclud\w+|save|unless|apart from|aside|besides|bar|barring|but")
 CONDITIONAL = cue(r"if|where|when|whenever|wherever|insofar|provided|unless|while|whilst|until|once|long as")
 AMENDMENT = cue(
     r"amend\w*|(?<!without )replac\w+|substitut\w+|delet\w+|withdr\w+|revok\w+|rescind\w+|disappl\w+"
     r"|supersed\w+|suspend\w+|cancel\w+|void|struck|remov\w+|laps\w+|expir\w+|ceas\w+|ends?|ended"
-    r"|discontinu\w+|no longer|any more|error|correct\w+|read as|deemed|reversed?|opposite|vice versa"
-    r"|former\w*|previously|used to|(?<!currency it )was|were|last year\S*|propos\w+|draft|would|overrid\w+"
-    r"|despite|regardless of the (?:above|foregoing)"
+    r"|discontinu\w+|no longer|any more|error|adjusted|carried (?:forward|over)|correct\w+|read as|deemed"
+    r"|reversed?|opposite|vice versa|former\w*|previously|used to|(?<!currency it )was|were|last year\S*"
+    r"|propos\w+|draft|would|overrid\w+|despite|regardless of the (?:above|foregoing)"
 )
 BACK_REFERENCE = cue(
     r"(?:preceding|previous|first|second|last|above|next) (?:sentence|paragraph)|foregoing|aforesaid"
