@@ -13,7 +13,7 @@ from fx_pipeline.gate.shapes import as_number, faults_in_terms
 from fx_pipeline.gate.statement import Statement, UnreadableStatement, collapse, parse_statement
 
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?]) (?![a-z0-9])")
-_LINE_FIELDS = (
+LINE_FIELDS = (
     "contract_rate_date",
     "contract_markup_bps",
     "contract_rounding",
@@ -45,9 +45,7 @@ def check_label(statement_text: str, label: Mapping[str, Any]) -> list[str]:
 
 
 def derive_statement(statement: Statement, terms: Mapping[str, Mapping[str, Any] | None]) -> list[Verdict]:
-    context = Context(
-        statement.settlement_currency, statement.minor_units, statement.closed_days, statement.sheet, terms
-    )
+    context = Context(statement.minor_units, statement.closed_days, statement.sheet.get, terms)
     first_use: dict[str, int] = {}
     return [
         derive(line, context, is_repeat=first_use.setdefault(line.transaction, line.number) != line.number)
@@ -91,7 +89,7 @@ def _line_messages(statement: Statement, verdicts: list[Verdict], labelled: obje
     quotable = {clause: _rows_and_sentences(rows) for clause, rows in statement.clauses.items()}
     for line, verdict, entry in zip(statement.lines, verdicts, labelled, strict=True):
         derived = {"line": line.number, "transaction": line.transaction}
-        derived |= {name: getattr(verdict, name) for name in _LINE_FIELDS}
+        derived |= {name: getattr(verdict, name) for name in LINE_FIELDS}
         due = _citation_due(statement, quotable, line, verdict)
         for message in (*_differences(entry, derived), *_citation_faults(entry.get("citations"), due)):
             yield f"{statement.id} line {line.number}: {message}"
@@ -100,9 +98,9 @@ def _line_messages(statement: Statement, verdicts: list[Verdict], labelled: obje
 def _differences(labelled: Mapping[str, Any], derived: Mapping[str, object]) -> Iterator[str]:
     for name, value in derived.items():
         if name not in labelled:
-            yield f"{name} is missing from the label, derived {_shown(value)}"
+            yield f"{name} is missing from the label, derived {shown(value)}"
         elif not _same(labelled[name], value):
-            yield f"{name} is labelled {_shown(labelled[name])}, derived {_shown(value)}"
+            yield f"{name} is labelled {shown(labelled[name])}, derived {shown(value)}"
 
 
 def _same(labelled: object, derived: object) -> bool:
@@ -114,7 +112,7 @@ def _same(labelled: object, derived: object) -> bool:
     return repr(labelled) == repr(derived)
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
     if isinstance(value, Fraction):
         return f"{Decimal(value.numerator) / value.denominator:f}"
     if isinstance(value, date):
@@ -139,7 +137,7 @@ def _citation_due(
     if verdict.cites == "line":
         return "the line's own row", {line.row}
     if verdict.cites == "sheet" and verdict.contract_rate_date:
-        row = statement.sheet[line.currency, verdict.contract_rate_date].row
+        (row,) = statement.sheet[line.currency, verdict.contract_rate_date].rows
         return f"the sheet's row {row!r}", {row}
     return f"a whole row or sentence of {verdict.cites}", quotable.get(verdict.cites, set())
 

@@ -1,6 +1,6 @@
 """What the gate's rules take and give."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
 from fractions import Fraction
@@ -9,43 +9,48 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Line:
-    """One settlement line. Amounts are in major units, and `captured` is the contract's wall clock."""
+    """One settlement line, in major units. An all-in line has no `rate` and no `markup_bps`."""
 
     number: int
     transaction: str
     captured: datetime
-    settles: date
+    settles: date | None
     currency: str
     amount: Fraction
     rate_date: date | None
-    rate: Fraction
-    markup_bps: Fraction
+    rate: Fraction | None
+    markup_bps: Fraction | None
     settled: Fraction
     row: str
+    has_time: bool = True
+    all_in_rate: Fraction | None = None
+    settled_parts: int = 1
 
 
 @dataclass(frozen=True)
 class SheetRate:
+    """A cross rate rests on two rows, any other on one."""
+
     rate: Fraction
-    row: str
+    rows: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Context:
-    """All that the lines of one statement share.
+    """What a line is judged against.
 
-    `sheet` is keyed by presentment currency and day. `terms` holds "C.1" to "C.4" in their JSON
-    shapes, with None for a clause that could not be read.
+    `closed_days` is None when the calendar is unknown. `sheet` takes a presentment currency and a day.
+    `terms` holds "C.1" to "C.4" in their JSON shapes, with None for a clause that could not be read.
     """
 
-    settlement_currency: str
     minor_units: int
-    closed_days: frozenset[date]
-    sheet: Mapping[tuple[str, date], SheetRate]
+    closed_days: Collection[date] | None
+    sheet: Callable[[tuple[str, date]], SheetRate | None]
     terms: Mapping[str, Mapping[str, Any] | None]
     rate_tolerance_bps: Fraction = Fraction(5)
     markup_tolerance_bps: Fraction = Fraction(0)
-    default_direction: str = "added"
+    default_direction: str | None = None
+    sheet_is_own: bool = True
 
 
 @dataclass(frozen=True)

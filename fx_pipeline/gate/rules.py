@@ -2,7 +2,7 @@
 
 from datetime import date
 from fractions import Fraction
-from functools import cached_property
+from typing import NamedTuple
 
 from fx_pipeline.gate.calendar import contract_rate_date
 from fx_pipeline.gate.money import BPS, ROUNDINGS, contract_markup_bps, exact_amount, nearest
@@ -11,28 +11,29 @@ from fx_pipeline.gate.records import Context, Line, Verdict
 BASIS_OF_CLAUSE = {"C.1": "contracted-currency", "C.2": "reference-rate", "C.3": "markup", "C.4": "rounding"}
 
 
+class _Outcome(NamedTuple):
+    finding: str
+    basis: str
+    impact: int | None
+    cites: str | None
+
+
 def derive(line: Line, context: Context, is_repeat: bool) -> Verdict:
-    """The line takes the first finding that applies (FX-10); a rule whose term is unread is skipped."""
-    unread = tuple(basis for clause, basis in BASIS_OF_CLAUSE.items() if context.terms[clause] is None)
+    """The line takes the first finding that applies (FX-10); a rule whose term is unread is skipped.
+
+    `line.captured` must already be on the contract's clock.
+    """
+    case = _Case(line, context)
     listed = context.terms["C.1"]
     if listed is not None and line.currency not in listed["currencies"]:
+        unread = case.bases(case.unread)
         return Verdict(
             None, None, None, "CURRENCY-NOT-CONTRACTED", "contracted-currency", None, unread, "line"
         )
-
-    case = _Case(line, context)
-
-    def verdict(finding: str, basis: str, impact: int | None, cites: str | None) -> Verdict:
-        return Verdict(case.rate_date, case.markup_bps, case.rounding, finding, basis, impact, unread, cites)
-
-    if is_repeat:
-        return verdict("TRANSACTION-CONVERTED-TWICE", "transaction-identity", nearest(case.settled), "line")
-    if breach := case.first_breach():
-        finding, basis, cites = breach
-        return verdict(finding, basis, None if unread else case.impact(), cites)
-    if unread:
-        return verdict("UNRESOLVED", unread[0], None, None)
-    return verdict("CONFORMS", "none", 0, None)
+    finding, basis, impact, cites = case.outcome(is_repeat)
+    return Verdict(
+        case.rate_date, case.markup_bps, case.rounding, finding, basis, impact, case.unresolved, cites
+    )
 
 
 class _Case:
@@ -47,41 +48,85 @@ class _Case:
         )
         self.markup_bps = contract_markup_bps(line, markup) if markup else None
         self.rounding: str | None = rounding["rounding"] if rounding else None
-        self.direction: str = (markup or {}).get("direction") or context.default_direction
-        self.sheet = context.sheet.get((line.currency, self.rate_date)) if self.rate_date else None
+        self.is_all_in = line.rate is None or line.markup_bps is None
+        self.direction: str = (
+            (markup or {}).get("direction")
+            or context.default_direction
+            or ("against-merchant" if self.is_all_in else "added")
+        )
+        self.sheet = context.sheet((line.currency, self.rate_date)) if self.rate_date else None
         self.scale: int = 10**context.minor_units
         self.settled = line.settled * self.scale
+        self.unread = {clause for clause, term in context.terms.items() if term is None}
+        # Only a printed rate can be in breach of a statement's own sheet by being absent from it.
+        gap_is_evidence = context.sheet_is_own and not self.is_all_in
+        rate_is_open = self.rate_date is None or (self.sheet is None and not gap_is_evidence)
+        self.unresolved = self.bases(self.unread | {"C.2"} if rate_is_open else self.unread)
 
-    def first_breach(self) -> tuple[str, str, str] | None:
-        """FX-5 to FX-8: the finding, its basis and what it cites."""
-        line = self.line
-        if self._rate_is_off:
-            used_another_date = line.rate_date not in (None, self.rate_date)
+    def bases(self, clauses: set[str]) -> tuple[str, ...]:
+        """In rule order. An all-in line does not need C.4."""
+        needed = clauses - {"C.4"} if self.is_all_in else clauses
+        return tuple(basis for clause, basis in BASIS_OF_CLAUSE.items() if clause in needed)
+
+    def outcome(self, is_repeat: bool) -> _Outcome:
+        if is_repeat:
+            return _Outcome(
+                "TRANSACTION-CONVERTED-TWICE", "transaction-identity", nearest(self.settled), "line"
+            )
+        if self.line.rate is None or self.line.markup_bps is None:
+            breach = self._all_in_breach()
+        else:
+            breach = self._printed_breach(self.line.rate, self.line.markup_bps)
+        if breach:
+            return breach
+        if self.unresolved:
+            return _Outcome("UNRESOLVED", self.unresolved[0], None, None)
+        return _Outcome("CONFORMS", "none", 0, None)
+
+    def _all_in_breach(self) -> _Outcome | None:
+        """One comparison of money in place of FX-5 to FX-7, after a check that the row adds up."""
+        slack = max(Fraction(1), Fraction(self.line.settled_parts, 2))
+        if self.line.all_in_rate is not None:
+            excess = self.settled - self.line.amount * self.line.all_in_rate * self.scale
+            if abs(excess) > slack:
+                return _Outcome("CONVERSION-MISCOMPUTED", "conversion-arithmetic", nearest(excess), "line")
+        if self.sheet is None or self.markup_bps is None:
+            return None
+        supported = self._converted(self.sheet.rate, self.markup_bps)
+        if abs(self.settled - supported) <= abs(supported) * self.context.rate_tolerance_bps * BPS + slack:
+            return None
+        impact = None if self.unresolved else nearest(self.settled - supported)
+        return _Outcome("ALL-IN-RATE-OFF-CONTRACT", "all-in-rate", impact, "line")
+
+    def _printed_breach(self, rate: Fraction, markup_bps: Fraction) -> _Outcome | None:
+        """FX-5 to FX-8."""
+        if self._is_off_sheet(rate):
+            used_another_date = self.line.rate_date not in (None, self.rate_date)
             cites = "C.2" if used_another_date else "sheet" if self.sheet else "line"
-            return "REFERENCE-RATE-OFF-CONTRACT", "reference-rate", cites
+            impact = self._impact(self.sheet.rate) if self.sheet else None
+            return _Outcome("REFERENCE-RATE-OFF-CONTRACT", "reference-rate", impact, cites)
+        impact = self._impact(rate)
         tolerance = self.context.markup_tolerance_bps
-        if self.markup_bps is not None and abs(line.markup_bps - self.markup_bps) > tolerance:
-            return "MARKUP-OFF-CONTRACT", "markup", "C.3"
-        exact = self._converted(line.rate, line.markup_bps)
+        if self.markup_bps is not None and abs(markup_bps - self.markup_bps) > tolerance:
+            return _Outcome("MARKUP-OFF-CONTRACT", "markup", impact, "C.3")
+        exact = self._converted(rate, markup_bps)
         if abs(self.settled - exact) >= 1:
-            return "CONVERSION-MISCOMPUTED", "conversion-arithmetic", "line"
+            return _Outcome("CONVERSION-MISCOMPUTED", "conversion-arithmetic", impact, "line")
         if self.rounding is not None and self.settled != ROUNDINGS[self.rounding](exact):
-            return "ROUNDING-OFF-CONTRACT", "rounding", "C.4"
+            return _Outcome("ROUNDING-OFF-CONTRACT", "rounding", impact, "C.4")
         return None
 
-    def impact(self) -> int | None:
-        """FX-11: settled less the amount that the contract supports."""
-        if self.sheet is None or self.markup_bps is None or self.rounding is None:
+    def _impact(self, rate: Fraction) -> int | None:
+        """FX-11: settled less the amount that the contract supports at this rate."""
+        if self.unresolved or self.markup_bps is None or self.rounding is None:
             return None
-        rate = self.sheet.rate if self._rate_is_off else self.line.rate
         return nearest(self.settled - ROUNDINGS[self.rounding](self._converted(rate, self.markup_bps)))
 
-    @cached_property
-    def _rate_is_off(self) -> bool:
+    def _is_off_sheet(self, rate: Fraction) -> bool:
         if self.sheet is None:
             # With C.1 unread the currency may simply be uncontracted, so a gap proves nothing.
-            return self.rate_date is not None and self.context.terms["C.1"] is not None
-        return abs(self.line.rate - self.sheet.rate) > self.sheet.rate * self.context.rate_tolerance_bps * BPS
+            return not {"contracted-currency", "reference-rate"} & set(self.unresolved)
+        return abs(rate - self.sheet.rate) > self.sheet.rate * self.context.rate_tolerance_bps * BPS
 
     def _converted(self, rate: Fraction, markup_bps: Fraction) -> Fraction:
         return exact_amount(self.line.amount, rate, markup_bps, self.direction) * self.scale

@@ -146,7 +146,7 @@ def _sheet(rows: list[str], settlement_currency: str) -> dict[tuple[str, date], 
     sheet: dict[tuple[str, date], SheetRate] = {}
     for row in _matches(rows, _SHEET_ROW, "date pair"):
         if row[3].upper() == settlement_currency:
-            printed = SheetRate(_number(row[4]), row[0])
+            printed = SheetRate(_number(row[4]), (row[0],))
             if sheet.setdefault((row[2].upper(), _moment(row[1]).date()), printed).rate != printed.rate:
                 raise UnreadableStatement(f"it has two rates for {row[2]}/{row[3]} on {row[1]}")
     return sheet

@@ -30,7 +30,7 @@ TERMS = {
     "C.3": {"rules": [{"when": {}, "bps": 100}]},
     "C.4": {"rounding": "nearest"},
 }
-CONTEXT = Context("GBP", 2, frozenset({date(2026, 3, 9)}), {("USD", FRIDAY): SheetRate(F("0.8"), "")}, TERMS)
+CONTEXT = Context(2, {date(2026, 3, 9)}, {("USD", FRIDAY): SheetRate(F("0.8"), ("",))}.get, TERMS)
 RATE_OFF = "REFERENCE-RATE-OFF-CONTRACT"
 
 

@@ -1,0 +1,251 @@
+"""Re-derives a sample of the engine's findings with the gate, which shares no rule with it."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from datetime import date, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import Ints, concatenated, distinct
+from fx_pipeline.domain.inputs import DEFAULT, Reference
+from fx_pipeline.domain.schemas import FINDINGS, LINES
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.gate.contract import DatedTerm, in_force, on_contract_clock
+from fx_pipeline.gate.labels import LINE_FIELDS, shown
+from fx_pipeline.gate.records import Context, Line, SheetRate, Verdict
+from fx_pipeline.gate.rules import derive
+from fx_pipeline.gate.sheets import Quotes, quoted_rate
+from fx_pipeline.gate.statement import collapse
+
+Batches = Callable[[], Iterable[tuple[pa.Table, pa.Table]]]
+_Row = dict[str, Any]
+
+_IDENTITY = ["statement_version", "transaction", "event"]
+
+
+def sampled_disagreements(
+    corpus: pa.Table,
+    readings: pa.Table,
+    batches: Batches,
+    reference: Reference,
+    settings: Settings,
+    seed: str,
+) -> tuple[int, list[str]]:
+    """The lines checked, and the messages. `batches()` streams aligned lines and findings, twice."""
+    lines, findings = _sample(batches, settings.sample_lines, seed)
+    repeats = _repeats(lines, batches)
+    return len(lines), disagreements(corpus, readings, lines, findings, reference, settings, repeats)
+
+
+def disagreements(
+    corpus: pa.Table,
+    readings: pa.Table,
+    lines: pa.Table,
+    findings: pa.Table,
+    reference: Reference,
+    settings: Settings,
+    repeats: Collection[tuple[str, int]],
+) -> list[str]:
+    """One message for each field that differs. `repeats` holds statement versions and line numbers."""
+    versions = lines["statement_version"].cast(pa.string()).unique()
+    evidence = _Evidence(_rows_of(corpus, versions), _rows_of(readings, versions), reference, settings)
+    repeated = set(repeats)
+    return [
+        f"{row['statement']} ({row['merchant']}) line {row['line']}: {message}"
+        for row, found in zip(lines.to_pylist(), findings.to_pylist(), strict=True)
+        for message in evidence.differences(row, found, (row["statement_version"], row["line"]) in repeated)
+    ]
+
+
+def _sample(batches: Batches, size: int, seed: str) -> tuple[pa.Table, pa.Table]:
+    """Every line draws a lot and the lowest are kept, so how the batches are cut changes nothing."""
+    random = np.random.default_rng(list(hashlib.sha256(seed.encode()).digest()))
+    lots, lines, findings = np.empty(0), LINES.empty_table(), FINDINGS.empty_table()
+    for more_lines, more_findings in batches():
+        more_lots = random.random(len(more_lines))
+        drawn = _winners(more_lots, more_findings, size)
+        lots = np.concatenate([lots, more_lots[drawn]])
+        lines = concatenated([lines, more_lines.take(drawn)], LINES)
+        findings = concatenated([findings, more_findings.take(drawn)], FINDINGS)
+        kept = _winners(lots, findings, size)
+        lots, lines, findings = lots[kept], lines.take(kept), findings.take(kept)
+    return lines, findings
+
+
+def _winners(lots: Ints, findings: pa.Table, size: int) -> Ints:
+    """The places of the lowest lot of each kind of finding, then of the lowest others, in row order."""
+    if len(lots) <= size:
+        return np.arange(len(lots))
+    _, kinds = distinct(findings["finding"])
+    ranks = lots.copy()
+    for kind in np.unique(kinds):
+        ranks[np.where(kinds == kind, lots, np.inf).argmin()] -= 1
+    return np.sort(np.argpartition(ranks, size)[:size])
+
+
+def _repeats(sample: pa.Table, batches: Batches) -> set[tuple[str, int]]:
+    """The sampled lines whose transaction and event stand on a lower line of their statement."""
+    sampled, transactions = _identities(sample), sample["transaction"].unique()
+    repeats: set[tuple[str, int]] = set()
+    for lines, _ in batches():
+        named = lines.select([*_IDENTITY, "line"])
+        namesakes = _identities(named.filter(pc.is_in(named["transaction"], transactions)))
+        firsts = namesakes.group_by(_IDENTITY).aggregate([("line", "min")])
+        later = sampled.join(firsts, _IDENTITY).filter(pc.field("line") > pc.field("line_min"))
+        repeats.update(zip(later["statement_version"].to_pylist(), later["line"].to_pylist(), strict=True))
+    return repeats
+
+
+def _identities(lines: pa.Table) -> pa.Table:
+    # A join matches no null, and most lines have no event.
+    texts = {name: lines[name].cast(pa.string()).fill_null("") for name in _IDENTITY}
+    return pa.table(texts | {"line": lines["line"]})
+
+
+def _rows_of(table: pa.Table, versions: pa.Array) -> list[_Row]:
+    return list(table.filter(pc.is_in(table["statement_version"], versions)).to_pylist())
+
+
+class _Evidence:
+    """The sampled statements' contracts, rates and calendars, in the gate's own records."""
+
+    def __init__(
+        self, corpus: list[_Row], readings: list[_Row], reference: Reference, settings: Settings
+    ) -> None:
+        self.settings = settings
+        self.statements = {row["statement_version"]: row for row in corpus}
+        self.own_sheets = {row["statement_version"]: _own_sheet(row) for row in corpus}
+        self.contracts: dict[str, list[DatedTerm]] = defaultdict(list)
+        for row in readings:
+            self.contracts[row["statement_version"]].append(_dated_term(row))
+        self.closed_days = cache(reference.closed_days)
+        self.quotes = cache(lambda sheet, day: _quotes(reference.rates, sheet, day))
+
+    def differences(self, row: _Row, found: _Row, is_repeat: bool) -> Iterator[str]:
+        version = row["statement_version"]
+        if (found["statement_version"], found["line"]) != (version, row["line"]):
+            yield f"the finding beside it is for {found['statement']} line {found['line']}"
+            return
+        if version not in self.statements:
+            yield "its statement is not in the corpus"
+            return
+        line = _line(row)
+        line = replace(line, captured=on_contract_clock(self.contracts[version], line.captured))
+        clauses = in_force(self.contracts[version], line.captured.date())
+        context = self._context(version, clauses)
+        verdict = derive(line, context, is_repeat)
+        yield from _field_differences(found, verdict)
+        # Another finding is due another citation, and that is one disagreement, not two.
+        if found["finding"] == verdict.finding:
+            yield from _citation_faults(found["citation"], _citable(line, context, clauses, verdict))
+
+    def _context(self, version: str, clauses: dict[str, DatedTerm]) -> Context:
+        statement = self.statements[version]
+        own = Context(
+            statement["minor_units"],
+            statement["closed_days"] or (),
+            self.own_sheets[version].get,
+            {clause: each.terms for clause, each in clauses.items()},
+            Fraction(self.settings.rate_tolerance_bps),
+            Fraction(self.settings.markup_tolerance_bps),
+            self.settings.markup_direction,
+        )
+        if statement["schedule"] is not None:
+            return own
+        dating = clauses["C.2"].terms or {}
+        name = dating.get("rate_source") or DEFAULT
+
+        def supplied(key: tuple[str, date]) -> SheetRate | None:
+            currency, day = key
+            return quoted_rate(name, self.quotes(name, day), currency, statement["settlement_currency"])
+
+        closed_days = self.closed_days(dating.get("calendar") or DEFAULT)
+        return replace(own, closed_days=closed_days, sheet=supplied, sheet_is_own=False)
+
+
+def _dated_term(reading: _Row) -> DatedTerm:
+    terms = json.loads(reading["terms"] or "null", parse_float=str)
+    citations = reading["citations"] or ()
+    return DatedTerm(reading["clause"], terms, reading["effective_from"], reading["effective_to"], citations)
+
+
+def _own_sheet(statement: _Row) -> dict[tuple[str, date], SheetRate]:
+    return {
+        (row["currency"], row["date"]): SheetRate(Fraction(row["rate"]), (row["source_text"],))
+        for row in statement["rates"] or ()
+        if row["settlement_currency"] == statement["settlement_currency"]
+    }
+
+
+def _quotes(rates: pa.Table, sheet: str, day: date) -> Quotes:
+    rows = rates.filter(pc.equal(rates["date"], day)).to_pylist()
+    return {
+        (row["currency"], row["settlement_currency"]): SheetRate(
+            Fraction(row["numerator"]) / Fraction(row["denominator"]), (row["source_text"],)
+        )
+        for row in rows
+        if row["sheet"] == sheet and row["numerator"] is not None
+    }
+
+
+def _line(row: _Row) -> Line:
+    captured, offset_minutes = row["captured"], row["captured_utc_offset_minutes"]
+    has_time = row["captured_has_time"] is not False
+    if has_time and offset_minutes is not None:
+        captured = captured.replace(tzinfo=timezone(timedelta(minutes=offset_minutes)))
+    return Line(
+        number=row["line"],
+        transaction=row["transaction"],
+        captured=captured,
+        settles=row["settles"],
+        currency=row["currency"],
+        amount=Fraction(row["amount"]),
+        rate_date=row["rate_date"],
+        rate=_exact(row["rate"]),
+        markup_bps=_exact(row["markup_bps"]),
+        settled=Fraction(row["settled"]),
+        row=row["source_text"],
+        has_time=has_time,
+        all_in_rate=_exact(row["all_in_rate"]),
+        settled_parts=row["settled_parts"] or 1,
+    )
+
+
+def _exact(value: Decimal | None) -> Fraction | None:
+    return None if value is None else Fraction(value)
+
+
+def _field_differences(found: _Row, verdict: Verdict) -> Iterator[str]:
+    derived = {name: getattr(verdict, name) for name in LINE_FIELDS}
+    derived["unresolved_terms"] = list(verdict.unresolved_terms)
+    if not -(2**63) <= (verdict.impact_minor or 0) < 2**63:
+        derived["impact_minor"] = None  # the column cannot hold it
+    stored = found | {"contract_markup_bps": _exact(found["contract_markup_bps"])}
+    for name, value in derived.items():
+        if stored[name] != value:
+            yield f"{name} is {shown(stored[name])}, the gate derives {shown(value)}"
+
+
+def _citable(line: Line, context: Context, clauses: dict[str, DatedTerm], verdict: Verdict) -> list[str]:
+    if verdict.cites is None:
+        return []
+    if verdict.cites in clauses:
+        return list(clauses[verdict.cites].citations)
+    day = verdict.contract_rate_date
+    quote = context.sheet((line.currency, day)) if day and verdict.cites == "sheet" else None
+    return list(quote.rows) if quote else [line.row]
+
+
+def _citation_faults(citation: str | None, citable: list[str]) -> Iterator[str]:
+    admissible = [collapse(text or "") for text in citable] or [""]
+    if collapse(citation or "") not in admissible:
+        yield f"citation is {shown(citation)}, the gate expects {' or '.join(map(shown, citable)) or 'null'}"
