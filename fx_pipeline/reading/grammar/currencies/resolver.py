@@ -1,0 +1,120 @@
+"""Gives each list of currencies in C.1 its role, and checks that the roles agree."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from fx_pipeline.domain.reading import Candidate
+from fx_pipeline.domain.terms import CurrencyTerms
+from fx_pipeline.reading.grammar.currencies.phrases import PHRASES
+from fx_pipeline.reading.grammar.text.rules import Pattern, compose
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, split_at, tag_set, tags_of
+from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, require_only, unaccounted
+
+_ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE ADD")
+_WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ONLY ALSO DESPITE")
+_JOINERS = tag_set("COMMA AND")
+_NEEDS_A_CURRENCY = Pattern("(REFUSE|EXCEPT|ADD|DESPITE|ONLY)")
+
+
+@dataclass
+class _Lists:
+    accepted: set[str] = field(default_factory=set)
+    supported: set[str] = field(default_factory=set)
+    refused: set[str] = field(default_factory=set)
+    settled: set[str] = field(default_factory=set)
+    accepting: list[int] = field(default_factory=list)
+    settling: list[int] = field(default_factory=list)
+
+
+def _stretches(tokens: Tokens, sentence: Sentence) -> Iterator[Tokens]:
+    """Cuts the tokens so that each stretch has one list of currencies, with the words that govern it."""
+    lists = [at for at, token in enumerate(tokens) if token.tag in ("CUR", "THOSE")]
+    start = 0
+    for left, right in zip(lists, lists[1:], strict=False):
+        joiners = [at for at in range(left + 1, right) if tokens[at].tag in _JOINERS | {"EXCEPT"}]
+        has_role = not (_ROLES | {"TXN"}).isdisjoint(tags_of(tokens[start:left]))
+        if not joiners and not has_role:
+            raise unaccounted(sentence)
+        cut = joiners[0] if joiners else left + 1
+        yield tokens[start:cut]
+        start = cut
+    yield tokens[start:]
+
+
+def _role(stretch: Tokens, sentence: Sentence) -> str:
+    tags = [token.tag for token in stretch]
+    at = tags.index("CUR" if "CUR" in tags else "THOSE")
+    roles = _ROLES.intersection(tags)
+    if "EXCEPT" in tags:
+        if roles - {"REFUSE"} or tags.index("EXCEPT") > at:
+            raise unaccounted(sentence)
+        return "EXCEPT"
+    if "SETTLE" in roles and len(roles) > 1:
+        # "We settle what you accept in euros" gives the list to the nearer verb, but only if that is certain.
+        nearest = next((tag for tag in reversed(tags[:at]) if tag in _ROLES), None)
+        if nearest is None or not _ROLES.isdisjoint(tags[at:]) or "REFUSE" in roles:
+            raise unaccounted(sentence)
+        return nearest
+    for role in ("SETTLE", "REFUSE", "ADD", "ACCEPT", "SUPPORT"):
+        if role in roles:
+            return role
+    if "TXN" in tags or "ALSO" in tags:
+        return "ACCEPT"
+    raise unaccounted(sentence)
+
+
+def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: Sentence) -> None:
+    (lists.settling if role == "SETTLE" else lists.accepting).append(sentence.item)
+    if role == "SETTLE":
+        if "TXN" in tags and not lists.accepted and len(codes) > 1:
+            raise unaccounted(sentence)
+        lists.settled |= codes
+    elif role == "EXCEPT" or (role == "REFUSE" and not tags.isdisjoint(("DESPITE", "BUT"))):
+        lists.accepted -= codes
+        lists.supported -= codes
+        lists.refused |= codes
+    elif role == "REFUSE":
+        lists.refused |= codes
+    elif role == "ADD" or "ALSO" in tags:
+        lists.accepted = (lists.accepted or lists.supported) | codes
+    elif role == "SUPPORT" and not lists.accepted and not lists.supported:
+        lists.supported = codes
+    elif not lists.accepted or ("DESPITE" in tags and "ONLY" in tags):
+        if lists.supported and not codes <= lists.supported:
+            raise unaccounted(sentence)
+        lists.accepted = codes
+    elif lists.accepted != codes:
+        raise Unread(f"The list in {quote(sentence.text)} differs from the one before it.")
+
+
+def _read(sentence: Sentence, lists: _Lists) -> None:
+    require_only(_WORDS, sentence)
+    for part in split_at(sentence.tokens, tag_set("SEMI BUT")):
+        if tags_of(part).isdisjoint(("CUR", "THOSE")):
+            if _NEEDS_A_CURRENCY.found_in(part):
+                raise unaccounted(sentence)
+            continue
+        role = ""
+        for stretch in _stretches(part, sentence):
+            role, before = _role(stretch, sentence), role
+            if role == "EXCEPT" and before not in ("ACCEPT", "SUPPORT"):
+                raise unaccounted(sentence)
+            codes = {code for token in stretch if token.tag == "CUR" for code in token.value}
+            if not codes and role not in ("ACCEPT", "SUPPORT"):
+                raise unaccounted(sentence)
+            _take(lists, role, codes or set(lists.accepted or lists.supported), tags_of(stretch), sentence)
+
+
+def read_currencies(sentences: Sequence[Sentence]) -> Candidate:
+    lists = _Lists()
+    for sentence in sentences:
+        _read(sentence._replace(tokens=compose(sentence.tokens, PHRASES)), lists)
+    accepted = lists.accepted or lists.supported
+    if both := accepted & lists.refused:
+        raise Defect(f"The clause both allows and refuses {', '.join(sorted(both))}.")
+    if not accepted or not lists.settled:
+        raise Unread(f"No {'settlement' if accepted else 'presentment'} currency was found in the clause.")
+    if len(lists.settled) > 1:
+        raise Unread(f"The clause names several settlement currencies: {', '.join(sorted(lists.settled))}.")
+    terms = CurrencyTerms(currencies=tuple(accepted), settlement=lists.settled.pop())
+    return Candidate(terms, tuple(dict.fromkeys(lists.accepting + lists.settling)))

@@ -1,0 +1,1 @@
+"""C.3: the markup and its carve-outs."""

@@ -1,0 +1,162 @@
+"""Turns C.3's sentences into provisions, and applies the sentences that rank or narrow them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from fx_pipeline.reading.grammar.conditions import condition_of
+from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
+from fx_pipeline.reading.grammar.markup.phrases import Change
+from fx_pipeline.reading.grammar.markup.ranking import is_ranking, ranking_of
+from fx_pipeline.reading.grammar.markup.references import with_references
+from fx_pipeline.reading.grammar.provisions import Provision, Ranking
+from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, compose, drop
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
+from fx_pipeline.reading.grammar.unread import require_only, unaccounted
+
+_NOUN = "(MARKUP|FIGURE|RATE)"
+_PLAIN_WORDS = (
+    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
+    Rule("(?<= COND) PRESENTED? CURRENCY", "CURRENCY"),
+    Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE)", "OTHERWISE"),
+    drop("(?<= HEAD) (THAT|WHICH)"),
+    drop("(?<= EXCEPT|BUT|AND|COMMA) THAT (?= FOR|ON|IF|HEAD|COND)"),
+    Rule("THAT", "IT"),
+    Rule("{NAMED}", "COND"),
+    drop("(BY SIZE|BY CURRENCY|GT (?= REFRATE|RATE)|FOR MERCHANT)"),
+    drop("BOTH (?= (FOR|ON|TO)? (HEAD|COND))"),
+    drop(
+        "(MARKUP|FIGURE|RATE|REFRATE|CONVERT|APPLY|ADD|BE|TO|FOR|ON|AT|BY|ALL|MERCHANT|ACQUIRER|PRESENTED|CURRENCY"
+        "|MEET|STANDARD|LOWER|SAME|NOW|EITHER|SHEET|OWNCURRENCY|CONTINUES)"
+    ),
+    drop("WAS? CAPTURE (?= COND)"),
+    drop("(ONLY (?= VALUE)|(?<= VALUE) ONLY $)"),
+)
+_STANDARD_AS_A_VALUE = (
+    Rule(
+        f"(STANDARD|SAME) {_NOUN} (?! [^COMMA SEMI AND BUT]* (VALUE|ADDED|NOT))",
+        "VALUE",
+        lambda: Change(of_standard=True),
+    ),
+)
+_NARROWING = Pattern(
+    f"^ BUT? COMMA? ((THAT|IT) LOWER? {_NOUN}?|LOWER {_NOUN}|(THAT|IT)? LOWER? NAMED) .* (ONLY|NOT)"
+)
+_NO_CONCESSION = Pattern(f"^ (AND|BUT|COMMA)* NO (OTHER|FURTHER|LOWER|SEPARATE)* ({_NOUN}|DISCOUNT|CUT)")
+_INERT = PUNCTUATION | tag_set("HEAD COVERS IT WHICH ALSO SIZE")
+_SAYS_NOTHING_NEW = tag_set("MARKUP FIGURE RATE REFRATE CONVERT")
+
+
+@dataclass
+class Statements:
+    """What the clause says, before any line is probed."""
+
+    provisions: list[Provision] = field(default_factory=list)
+    rankings: list[Ranking] = field(default_factory=list)
+    is_cumulative: bool = False
+
+
+def _with_added(tokens: Tokens, provisions: Sequence[Provision]) -> Tokens:
+    """ "Add 25 bps" states the markup where none has been stated yet, and otherwise changes it."""
+    is_first = not provisions and "VALUE" not in tags_of(tokens)
+    opens = bool(tokens) and not tags_of(tokens) & {"ACQUIRER", "INSTEAD", "REFRATE"}
+    result = []
+    for token in tokens:
+        if token.tag == "ADDED" and (is_first or opens or "INSTEAD" in tags_of(tokens)):
+            is_change = not is_first and opens
+            token = Token("VALUE", Change(bps=token.value) if is_change else Decimal(token.value), token.text)
+        result.append(token)
+    return tuple(result)
+
+
+def _narrow(sentence: Sentence, provisions: list[Provision]) -> None:
+    """ "That lower figure is for sales only", "The euro figure does not apply to refunds"."""
+    named = values_of(sentence.tokens, "NAMED")
+    targets = [each for each in provisions if named[0].marks <= each.when.marks] if named else provisions[-1:]
+    tags = [token.tag for token in sentence.tokens]
+    rest = tuple(token for token in sentence.tokens if token.tag not in ("NAMED", "ONLY", "NOT"))
+    rest_of_sentence = sentence._replace(tokens=compose(rest, _PLAIN_WORDS))
+    require_only(PUNCTUATION | tag_set("HEAD COND IT IF WHICH"), rest_of_sentence)
+    when = condition_of(rest_of_sentence.tokens, sentence)
+    is_whole = (
+        not named or {mark for mark in targets[0].when.marks if mark[0] == "currency"} <= named[0].marks
+        if targets
+        else False
+    )
+    if len(targets) != 1 or not when.marks or not is_whole or tags.count("ONLY") + tags.count("NOT") != 1:
+        raise unaccounted(sentence)
+    targets[0].when = targets[0].when.both(when if "ONLY" in tags else when.negated())
+
+
+def _check_reference(new: Sequence[Provision], earlier: Sequence[Provision]) -> None:
+    """After a carve-out, "it" or "those" may mean that carve-out's lines or all lines."""
+    first = new[0]
+    if (
+        first.refers_back
+        and not first.is_fallback
+        and len(earlier) > 1 - (not isinstance(first.value, Change))
+    ):
+        if earlier[-1].when.dimensions - first.when.dimensions:
+            raise unaccounted(first.sentence)
+
+
+def _take(sentence: Sentence, found: Statements) -> None:
+    tokens = _with_added(sentence.tokens, found.provisions)
+    tags = tags_of(tokens)
+    if "CUMULATIVE" in tags:
+        found.is_cumulative = True
+        tokens = tuple(
+            token for token in tokens if token.tag not in ("CUMULATIVE", "CHANGE", "BOTH", "WHICH", "THAT")
+        )
+    sentence = sentence._replace(tokens=tokens)
+    if "VALUE" not in tags and is_ranking(tokens):
+        found.rankings.append(ranking_of(sentence, found.provisions))
+    elif "VALUE" not in tags and _NARROWING.found_in(tokens):
+        _narrow(sentence, found.provisions)
+    else:
+        if found.provisions and "VALUE" not in tags:
+            tokens = compose(tokens, _STANDARD_AS_A_VALUE)
+        _provide(sentence._replace(tokens=compose(tokens, _PLAIN_WORDS)), found)
+
+
+def _provide(sentence: Sentence, found: Statements) -> None:
+    if "VALUE" in tags_of(sentence.tokens):
+        new = provisions_of(sentence)
+        _check_reference(new, found.provisions)
+        found.provisions += [
+            each for each in new if each.when.marks or each.value != Change(of_standard=True)
+        ]
+        return
+    require_only(_INERT, sentence)
+    if any(when.marks for when in values_of(sentence.tokens, "HEAD")):
+        raise unaccounted(sentence)
+
+
+def _halves(sentence: Sentence) -> list[Sentence]:
+    """Parts a remark with no figure ("...; refunds carry the ordinary markup") from the rest of its sentence."""
+    tokens = sentence.tokens
+    for at in range(1, len(tokens) - 1):
+        if tokens[at].tag == "SEMI" or (
+            tokens[at].tag == "COMMA" and tokens[at + 1].tag in ("AND", "BUT", "SO")
+        ):
+            left, right = tokens[:at], tokens[at + (1 if tokens[at].tag == "SEMI" else 2) :]
+            if any(_is_remark(side) for side in (left, right)):
+                return [sentence._replace(tokens=left), *_halves(sentence._replace(tokens=right))]
+    return [sentence]
+
+
+def _is_remark(tokens: Tokens) -> bool:
+    tags = tags_of(tokens)
+    return tags.isdisjoint(("VALUE", "ADDED")) and (
+        is_ranking(tokens)
+        or _NARROWING.found_in(tokens)
+        or not tags.isdisjoint(("STANDARD", "SAME", "CUMULATIVE"))
+    )
+
+
+def statements_of(sentences: Sequence[Sentence]) -> Statements:
+    found = Statements()
+    for sentence in with_references(sentences):
+        for half in _halves(sentence):
+            _take(half, found)
+    return found

@@ -1,0 +1,94 @@
+"""Probes C.2's provisions on open and closed days around the cut-off, and finds the terms that fit."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from fx_pipeline.domain.reading import Candidate
+from fx_pipeline.domain.terms import RateDateTerms
+from fx_pipeline.reading.grammar.conditions import Case
+from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
+from fx_pipeline.reading.grammar.rate_date.phrases import CLOSED_DAYS, EARLY, LATE, ON_TIME, Day
+from fx_pipeline.reading.grammar.rate_date.statements import Statements, statements_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence
+from fx_pipeline.reading.grammar.unread import Defect, Unread, quote
+
+_TIMES = (EARLY, ON_TIME, LATE)
+_Offsets = dict[tuple[str, int], int]
+
+
+def _anchor(found: Statements) -> str:
+    anchors = {each.value.anchor for each in found.provisions}
+    anchors |= {value for each in found.provisions for name, value in each.when.marks if name == "anchor"}
+    anchors = anchors - {None} | ({"capture"} if found.times else set())
+    if not anchors:
+        raise Unread("The clause does not say whether days are counted from capture or from settlement.")
+    if anchors not in ({"capture"}, {"settlement"}):
+        raise Unread(f"The clause ties the rate to the {' and the '.join(sorted(anchors))} date.")
+    return str(anchors.pop())
+
+
+def _offset(case: Case, provision: Provision) -> int:
+    """On a closed day, the day itself and the next Business Day are the same rate."""
+    offset: int = provision.value.offset
+    return 1 if offset == 0 and case["day"] != "open" else offset
+
+
+def _probe(provisions: Sequence[Provision]) -> tuple[_Offsets, list[Provision]]:
+    kinds = ("sale", "refund") if any("kind" in each.when.dimensions for each in provisions) else ("sale",)
+    cases = cases_over(day=("open", *CLOSED_DAYS), time=_TIMES, kind=kinds)
+    contest = Contest(provisions, cases)
+    offsets: _Offsets = {}
+    winners = []
+    for at, case in enumerate(cases):
+        if rivals := contest.reaching(at):
+            winners.append(winner := contest.winner(rivals, partial(_offset, case)))
+            offset = _offset(case, winner)
+        elif case["day"] == "open":
+            raise Defect("The clause leaves some transactions on a Business Day without a rate date.")
+        else:
+            offset = 1
+        if offsets.setdefault((case["day"], case["time"]), offset) != offset:
+            raise Defect("The clause dates sales and refunds differently, which the check cannot follow.")
+    return offsets, winners
+
+
+def _shape(offsets: _Offsets) -> dict[str, Any]:
+    on_open_days = [offsets["open", time] for time in _TIMES]
+    on_closed_days = {offsets[day, time] for day in CLOSED_DAYS for time in _TIMES}
+    offset = on_open_days[0]
+    if on_open_days == [offset] * 3 and on_closed_days == {offset or 1}:
+        return {"offset": offset}
+    if on_open_days == [0, 0, 0] and on_closed_days == {-1}:
+        return {"offset": 0, "closed_day": "previous"}
+    if on_open_days in ([0, 0, 1], [0, 1, 1]) and on_closed_days == {1}:
+        return {"offset": 0, "cutoff_inclusive": on_open_days[1] == 1}
+    raise Unread("The clause's days do not come to one offset, or to one cut-off on the capture date.")
+
+
+def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
+    found = statements_of(sentences)
+    if not found.provisions:
+        raise Unread("No day for the rate was found in the clause.")
+    anchor = _anchor(found)
+    offsets, winners = _probe(found.provisions)
+    shape = _shape(offsets)
+    has_cutoff = "cutoff_inclusive" in shape
+    if len(found.times) != has_cutoff or (has_cutoff and found.ignores_time) or len(found.zones) > has_cutoff:
+        raise Unread("The times of day in the clause do not come to one cut-off.")
+    if shape["offset"] and any(each.value.anchor is None for each in found.provisions):
+        raise Unread("The clause does not say from which day its Business Days are counted.")
+    if Day(anchor, shape["offset"]) in found.denied:
+        raise Unread(f"The clause also rules out the day that {quote(winners[0].sentence.text)} gives.")
+    terms = RateDateTerms.model_validate(
+        shape
+        | {
+            "anchor": anchor,
+            "cutoff": next(iter(found.times), None),
+            "time_zone": next(iter(found.zones), None),
+        }
+        | {"rate_source": "ecb" if found.names_ecb else None}
+    )
+    # With a cut-off, the sentence that states it is the one that explains a line's date.
+    ranked = sorted(winners, key=lambda each: "time" not in each.when.dimensions)
+    return Candidate(terms, tuple(dict.fromkeys(each.sentence.item for each in ranked)))

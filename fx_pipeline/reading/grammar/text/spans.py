@@ -1,0 +1,135 @@
+"""Rules that compose typed spans, the same in every clause: figures, dates, times and currencies."""
+
+from datetime import date, time
+from decimal import Decimal
+
+from fx_pipeline.reading.grammar.text.rules import Rule, drop
+
+_BPS_A_PERCENT = 100
+_ONE = Decimal(1)
+
+
+class PerCent(Decimal):
+    """Basis points that were written as per cent: "less 50%" is not "less 5,000 basis points"."""
+
+
+def _per_cent(number: Decimal) -> PerCent:
+    # No markup is 1,125 per cent, so there the comma was a decimal point.
+    return PerCent((number / 1000 if number >= 1000 else number) * _BPS_A_PERCENT)
+
+
+def _same(one: object, other: object) -> object:
+    return one if one == other else None
+
+
+def _date(day: Decimal | int, month: str, year: Decimal) -> date | None:
+    try:
+        return date(int(year), int(month), int(day)) if day == int(day) and year >= 1900 else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def clock(number: Decimal | time) -> time | None:
+    """5, 5.30 and 1730 as times of day."""
+    if isinstance(number, time):
+        return number
+    hours_and_minutes = number if number >= 100 else number * 100
+    hour, minute = divmod(int(hours_and_minutes), 100)
+    is_valid = hour < 24 and minute < 60 and number.as_tuple().exponent in (0, -2)
+    return time(hour, minute) if is_valid else None
+
+
+def _half_of_day(number: Decimal | time, half: str) -> time | None:
+    at = clock(number)
+    if at is None or at.hour > 12:
+        return at if half == "pm" else None
+    return at.replace(hour=at.hour % 12 + (12 if half == "pm" else 0))
+
+
+def _past(minutes: Decimal | None, part: str | None, way: str, hour: Decimal) -> time | None:
+    by = Decimal(part) * 60 if part else minutes or 0
+    hour, by = (hour, by) if way == "past" else (hour - 1, 60 - by)
+    return time(int(hour), int(by)) if 0 < hour < 24 and 0 < by < 60 and hour == int(hour) else None
+
+
+def _named_unit(unit: str, codes: tuple[str, ...]) -> tuple[str, ...] | None:
+    return codes if (unit, codes) == ("pound", ("GBP",)) else None
+
+
+NUMBERS = (
+    Rule(
+        "ONE (?= PERCENT|POINTS|BPS|PART|AND NUM? PART|OPEN NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
+        "NUM",
+        lambda: _ONE,
+    ),
+    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),
+    Rule("{ORD} OPEN {ORD} CLOSE", "ORD", lambda one, other: _same(int(one), int(other))),
+    Rule("{NUM} {THOUSANDS}", "NUM", lambda number, scale: number * int(scale)),
+)
+
+TIMES = (
+    Rule("({NUM}|{PART}) {PAST} {NUM} (?= OCLOCK|HALFDAY)", "TIME", _past),
+    Rule("{PART} TO {NUM} (?= OCLOCK|HALFDAY)", "TIME", lambda part, hour: _past(None, part, "to", hour)),
+    Rule("{NUM} {NUM} (?= HALFDAY)", "TIME", lambda hour, minute: _past(minute, None, "past", hour)),
+    Rule("{NUM|TIME} OCLOCK? {HALFDAY}", "TIME", _half_of_day),
+    Rule("{NUM|TIME} OCLOCK? NOON", "TIME", lambda at: _same(clock(at), time(12))),
+    Rule("NOON", "TIME", lambda: time(12)),
+    Rule("{NUM} OCLOCK", "TIME", lambda number: clock(number) if number > 12 else None),
+    Rule("{NUM} HOURS", "TIME", lambda number: clock(number) if len(str(number)) > 2 else None),
+    Rule("{TIME} (HOURS|OCLOCK)", "TIME"),
+    Rule("{TIME} OPEN {TIME} CLOSE", "TIME", _same),
+    Rule("TIME OPEN TIME CLOSE", "MISMATCH"),
+)
+
+FIGURES = (
+    Rule("{NUM} AND {NUM} {PART}", "NUM", lambda whole, count, part: whole + count * Decimal(part)),
+    Rule("{NUM} AND {PART}", "NUM", lambda whole, part: whole + Decimal(part)),
+    Rule(
+        "{NUM} {PART} (?= ONE? NUM? (PERCENT|POINTS|BPS))",
+        "NUM",
+        lambda count, part: count + Decimal(part) if part == "0.5" and count != 1 else count * Decimal(part),
+    ),
+    Rule("{PART} (?= NUM? (PERCENT|POINTS|BPS))", "NUM", Decimal),
+    Rule("{NUM} {NUM} (?= PERCENT|POINTS)", "NUM", lambda part, one: part if one == 1 > part else None),
+    Rule("{NUM} PERCENT", "FIG", _per_cent),
+    Rule("{NUM} POINTS", "FIG", lambda number: number * _BPS_A_PERCENT),
+    Rule("{NUM} PERMILLE", "FIG", lambda number: number * 10),
+    Rule("{NUM} BPS", "FIG"),
+    Rule("{FIG} OPEN (THATIS|OR)? COMMA? {FIG} CLOSE", "FIG", _same),
+    Rule("{FIG} COMMA? (THATIS|OR|SLASH|COLON) COMMA? {FIG}", "FIG", _same),
+    Rule("{FIG} OPEN {NUM} CLOSE", "FIG", _same),
+    Rule("(FIG OPEN THATIS? FIG CLOSE|NUM OPEN NUM CLOSE)", "MISMATCH"),
+)
+
+DATES = (
+    Rule("(?<= NUM|ORD) MAY (?= COMMA? NUM)", "MONTH", lambda: "5"),
+    Rule("MAY (?= (NUM|ORD) COMMA? NUM)", "MONTH", lambda: "5"),
+    Rule("{NUM|ORD} DAY? {MONTH} COMMA? {NUM}", "DATE", _date),
+    Rule("{MONTH} {NUM|ORD} COMMA? {NUM}", "DATE", lambda month, day, year: _date(day, month, year)),
+)
+
+CURRENCIES = (
+    Rule("{AMBIGUOUS} {CUR}", "CUR", _named_unit),
+    Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", lambda unit, codes: codes),
+    Rule("{CUR} OPEN AMBIGUOUS CLOSE", "CUR"),
+    Rule(
+        "{CUR} OPEN {CUR|SIGN} CLOSE", "CUR", lambda codes, gloss: codes if gloss in (codes, *codes) else None
+    ),
+    Rule("{CUR} {CUR}", "CUR", _same),
+    Rule("CUR OPEN CUR CLOSE", "MISMATCH"),
+)
+
+NAMES = (
+    # An acquirer's own name before its treasury or its rate: "the Harlow Treasury reference rate".
+    drop("NAME NAME? (?= TREASURY)"),
+    drop("TREASURY"),
+    Rule("NAME", "UNKNOWN"),
+)
+
+REPORTING = (
+    Rule("(?<= TOPIC) (ALSO|TO MERCHANT|FOR ALL? TXN)? SHOW", "REPORTS"),
+    Rule("BE (ALSO|SEPARATE)? SHOW SEPARATE? (ON|FOR)? ALL? MERCHANT? (?= TOPIC)", "REPORTS"),
+    drop("SHOW"),
+)
+
+SPANS = (*NUMBERS, *TIMES, *FIGURES, *DATES, *CURRENCIES, *NAMES, *REPORTING)

@@ -1,0 +1,40 @@
+"""Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
+
+from functools import cache, lru_cache
+
+from fx_pipeline.reading.grammar.text.currency_names import with_currencies
+from fx_pipeline.reading.grammar.text.lexicon import Lexicon
+from fx_pipeline.reading.grammar.text.number_words import with_number_words
+from fx_pipeline.reading.grammar.text.rules import compose
+from fx_pipeline.reading.grammar.text.spans import SPANS
+from fx_pipeline.reading.grammar.text.tokens import Token, Tokens
+from fx_pipeline.reading.grammar.text.words import words_of
+
+_ARTICLES = frozenset({"the", "a", "an"})
+_FILLER = "_"
+
+
+@cache
+def _lexicon(subject: str | None) -> Lexicon:
+    return Lexicon("filler", "topics", "common", *([subject] if subject else []))
+
+
+@lru_cache(maxsize=4096)
+def tag(sentence: str, subject: str | None = None) -> Tokens:
+    """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
+    words = with_currencies(with_number_words(words_of(sentence)))
+    words = [word for word in words if word.value not in _ARTICLES]
+    # Phrases may hold a number word ("away from zero"), but no other kind of token.
+    spelt = [word.text.lower() if word.tag in ("WORD", "NUM") else "#" for word in words]
+    lexicon, tokens, at = _lexicon(subject), [], 0
+    while at < len(words):
+        word = words[at]
+        length, meaning = lexicon.longest(spelt, at)
+        if meaning is None:
+            unknown = "NAME" if word.text.istitle() else "UNKNOWN"
+            tokens.append(word._replace(tag=unknown) if word.tag == "WORD" else word)
+        elif meaning[0] != _FILLER:
+            text = word.text if length == 1 else " ".join([each.text for each in words[at : at + length]])
+            tokens.append(Token(*meaning, text))
+        at += length
+    return compose(tokens, SPANS)

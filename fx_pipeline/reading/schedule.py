@@ -1,0 +1,61 @@
+"""Gathers each clause's sentences, with those from elsewhere in the schedule that could vary it."""
+
+import re
+from collections.abc import Sequence
+
+from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.reading.grammar.reach import (
+    clauses_reached,
+    is_title,
+    leans_on_its_neighbour,
+    narrows_its_section,
+)
+from fx_pipeline.reading.sentences import split_sentences
+
+_LABEL = re.compile(r"\s*C\.?\s?([0-9]+)", re.IGNORECASE)
+
+
+def _clause_of(label: str) -> Clause | None:
+    number = _LABEL.match(label)
+    return next((clause for clause in CLAUSES if number and clause == f"C.{number[1]}"), None)
+
+
+def _lent(sentences: Sequence[str], home: Clause | None) -> dict[Clause, list[str]]:
+    """A sentence that reaches another clause takes along the neighbours that qualify it."""
+    reached = [clauses_reached(sentence, home) for sentence in sentences]
+    if not any(reached):
+        return {}
+    anywhere = frozenset().union(*reached)
+    lent: dict[Clause, list[str]] = {}
+    before: frozenset[Clause] = frozenset()
+    for sentence, clauses in zip(sentences, reached, strict=True):
+        if before and leans_on_its_neighbour(sentence):
+            clauses |= before
+        elif home is None and not clauses and narrows_its_section(sentence):
+            clauses = anywhere
+        for clause in clauses:
+            lent.setdefault(clause, []).append(sentence)
+        before = clauses
+    return lent
+
+
+def clause_texts(sections: Sequence[tuple[str, str, Sequence[str]]]) -> dict[Clause, ClauseText]:
+    """All four clauses from (label, heading, printed rows). An absent clause has no sentences."""
+    own: dict[Clause, list[str]] = {clause: [] for clause in CLAUSES}
+    borrowed: dict[Clause, list[str]] = {clause: [] for clause in CLAUSES}
+    for label, heading, rows in sections:
+        home, heading, sentences = _clause_of(label), " ".join(heading.split()), split_sentences(rows)
+        if not is_title(heading, home):
+            sentences.append(heading)
+        lent = _lent(sentences, home)
+        if home:
+            own[home] += sentences
+        for clause, more in lent.items():
+            # "Refunds", over "The markup is nil", is part of what the sentence says.
+            is_context = home is None and heading not in more and narrows_its_section(heading)
+            borrowed[clause] += [heading] * is_context + more
+    return {
+        clause: ClauseText(clause, tuple(own[clause] + borrowed[clause] if own[clause] else ()))
+        for clause in CLAUSES
+    }
