@@ -17,10 +17,14 @@ _VARYING = tag_set(
 )
 _STATED = tag_set("FIG TIME CUR AMBIGUOUS DATE MODE NIL KIND BLANK")
 _PAST = tag_set("FORMERLY FORMER OTHERS")
+_DISOWNING = _PAST | tag_set(
+    "REVOKED THAT IT BACKREF BE WAS NOW BY TO FOR AND COMMA BUT ACQUIRER MERCHANT APPLY TERMS CUTOFF MARKUP "
+    "FIGURE RATE ROUND AMENDMENT"
+)
 _SIGNS = (
     _OTHER_TOPICS
     | _PAST
-    | tag_set("REPORTS NOEFFECT EXAMPLE CHANGE REPLACE SHEET SETTLE FEE THAT IT NOTHING")
+    | tag_set("REPORTS REVOKED NOEFFECT EXAMPLE CHANGE REPLACE SHEET SETTLE FEE THAT IT NOTHING")
 )
 
 _DISCLAIMERS = (
@@ -31,6 +35,8 @@ _DISCLAIMERS = (
 _OPENS_ON_A_PRONOUN = Pattern("^ (THAT|IT)")
 _TOPIC_NAMES_A_LINE = Pattern("^ [^TOPIC OTHERFEE]* TOPIC (TXN|KIND|PAYMENT)")
 _TIMING_OF_FUNDS = Pattern("^ [^BD DAY AFTER BEFORE COLON]* SETTLE [^DAY COLON] [^COLON]*? (BD|DAY|TIME)")
+_INTEREST = Pattern("OTHERFEE [^TXN KIND]* FIG (GT|PLUS|UNKNOWN)+ (RATE|REFRATE)")
+_NOTICE_WAS_GIVEN = Pattern("^ TOPIC (IT|THAT)? (CHANGE|RAISE|CUT) WAS")
 _PUBLICATION = Pattern("^ (ACQUIRER|PUBLISH)* SHEET")
 _STILL_APPLIES = Pattern("(?<! NOT|FORMERLY|WAS|REVOKED|WHICH|THAT) APPLY")
 _IN_THE_PAST = Pattern("(WAS|FORMERLY)")
@@ -53,14 +59,18 @@ def _is_notice_of_change(tokens: Tokens, subject: Subject) -> bool:
     is_free = "MAY" in tags and not ("CONSENT" in tags and tags & {"ONLY", "NOT", "NO"})
     is_free |= "WITHOUT" in tags and not tags & {"NOT", "NO"}
     unsettling = _STATED | tag_set("DISCRETION SUBJECTTO QUALIFIER EXTERNAL WAS TXN BD NUMBERED")
+    if _NOTICE_WAS_GIVEN.found_in(tokens):
+        return tags.isdisjoint((_STATED - {"DATE"}) | {"NOT", "MAY"})
     return is_one and needs_a_step and not is_free and tags.isdisjoint(unsettling - {"BD"})
 
 
 def _is_other_topic(tokens: Tokens, subject: Subject, follows_aside: bool) -> bool:
     said = without_disclaimers(tokens)
     tags = tags_of(said)
-    if tags & _VARYING:
+    if tags & (_VARYING - {"DISCRETION"} if "SEPARATE" in tags else _VARYING):
         return False
+    if _OPENS_ON_A_PRONOUN.found_in(tokens) and "NOEFFECT" in tags_of(tokens) and follows_aside:
+        return tags.isdisjoint((subject.names - {"CUTOFF"}) | _LINES)
     if _OPENS_ON_A_PRONOUN.found_in(tokens):
         return follows_aside and tags.isdisjoint(subject.names | subject.values | _LINES)
     if "INDICATIVE" in tags and _first(said, tag_set("INDICATIVE")) < _first(said, subject.names | _LINES):
@@ -69,7 +79,7 @@ def _is_other_topic(tokens: Tokens, subject: Subject, follows_aside: bool) -> bo
         return tags.isdisjoint(tag_set("FIG NIL NO WITHOUT BUT SEMI IF UNLESS EXCEPT")) or tags.isdisjoint(
             subject.names
         )
-    if tags & subject.names:
+    if tags & (subject.names - {"RATE", "REFRATE"} if _INTEREST.found_in(said) else subject.names):
         return False
     is_charge = bool(tags & _CHARGES) or ("FEE" in tags and subject.vocabulary != "markup")
     topic_at = _first(said, _OTHER_TOPICS | {"FEE"} if is_charge else _OTHER_TOPICS)
@@ -114,9 +124,16 @@ def _is_illustration(tokens: Tokens) -> bool:
     )
 
 
+def _ends_the_past(tokens: Tokens) -> bool:
+    """ "That schedule is revoked", "We don't any more", said of what has just been set aside."""
+    tags = tags_of(tokens)
+    return "REVOKED" in tags and tags <= _DISOWNING
+
+
 def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -> bool:
     return not _SIGNS.isdisjoint(tags_of(tokens)) and (
-        _is_illustration(tokens)
+        (follows_aside and _ends_the_past(tokens))
+        or _is_illustration(tokens)
         or _is_history(tokens)
         or _is_notice_of_change(tokens, subject)
         or _is_other_topic(tokens, subject, follows_aside)
@@ -138,7 +155,7 @@ def _parts(tokens: Tokens) -> list[Tokens]:
 
 
 def _without_joiners(part: Tokens) -> Tokens:
-    while part and part[0].tag in ("SEMI", "COMMA", "AND", "BUT"):
+    while part and part[0].tag in ("SEMI", "COMMA", "AND", "BUT", "COLON"):
         part = part[1:]
     return part
 

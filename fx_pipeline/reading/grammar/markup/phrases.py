@@ -77,9 +77,11 @@ def _band(low: tuple[Decimal, str | None], comparison: str | None, high: tuple[D
 _NOUN = "(MARKUP|FIGURE|RATE)"
 
 _TIDYING = (
+    Rule("IN (?= CUR)", "PRESENTED"),
+    drop("IN"),
     Rule("FEE", "MARKUP"),
     Rule("CONVERT MARKUP", "MARKUP"),
-    drop("UNSIGNED"),
+    drop("(COMMA UNSIGNED COMMA|OPEN UNSIGNED CLOSE|UNSIGNED)"),
     drop("STRICTLY (?= GT|LT|AFTER|BEFORE)"),
     drop("(?<= COMMA|OPEN) FORMERLY (AT|WAS)? FORMERLY? (FIG|NUM) (?= COMMA|CLOSE|$)"),
     drop("COMMA? WHICH (WAS FORMERLY|FORMERLY WAS) FIG COMMA?"),
@@ -111,7 +113,7 @@ _SIZES = (
     Rule("{NUM} {CUR} (?! TXN|KIND|PAYMENT)", "AMOUNT", _amount),
     Rule("{NUM}", "AMOUNT", _amount),
     drop("OPEN? OWNCURRENCY CLOSE? (?! BE? CUR)"),
-    drop("SIZE (BE|COMMA COMMA BE)? (?= AMOUNT|GE|GT|LE|LT|UPTO|BETWEEN|FROM)"),
+    drop("SIZE (?= (ALL? (TXN|KIND|PAYMENT))? (BE|FOR)* (AMOUNT|GE|GT|LE|LT|UPTO|BETWEEN|FROM))"),
     Rule(
         "BETWEEN {AMOUNT} AND {AMOUNT} (OPEN|COMMA)? BOTH? INCLUSIVE CLOSE?",
         "COND",
@@ -186,6 +188,7 @@ _FIGURES = (
     drop("(?<= FIG) (ADD|GT|ON|TO)? (APPLY|BE)* (ADD|GT|ON|TO)* REFRATE"),
     drop("(REFRATE|RATE) (PLUS|ADD) (?= MARKUP? FIG)"),
     drop("(?<= REFRATE|RATE) BE? (RAISE|LOWER) BY (?= MARKUP? FIG)"),
+    Rule(f"(BOTH|ALL) (THAT|IT)? {_NOUN} (?= BE? (RAISE|CUT))", "CUMULATIVE"),
     Rule("(RAISE|CUT|LOWER) (FROM FIG)? TO (?= FIG|NIL)", "INSTEAD"),
     Rule("(RAISE|PLUS|FURTHER) MARKUP? BY? FURTHER? {FIG} (ADD|ALSO)?", "VALUE", _up),
     Rule("(CUT|DISCOUNT|LESS|MINUS) BY? {FIG} LESS?", "VALUE", _down),

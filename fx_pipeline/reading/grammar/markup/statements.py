@@ -16,6 +16,7 @@ from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _NOUN = "(MARKUP|FIGURE|RATE)"
 _PLAIN_WORDS = (
+    Rule("(?<= COND|HEAD) COMMA IF (?= (IT|MARKUP|FIGURE|RATE) (BE|APPLY|INSTEAD))", "THEN"),
     drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
     Rule("(?<= COND) PRESENTED? CURRENCY", "CURRENCY"),
     Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE)", "OTHERWISE"),
@@ -42,7 +43,9 @@ _STANDARD_AS_A_VALUE = (
 _NARROWING = Pattern(
     f"^ BUT? COMMA? ((THAT|IT) LOWER? {_NOUN}?|LOWER {_NOUN}|(THAT|IT)? LOWER? NAMED) .* (ONLY|NOT)"
 )
-_NO_CONCESSION = Pattern(f"^ (AND|BUT|COMMA)* NO (OTHER|FURTHER|LOWER|SEPARATE)* ({_NOUN}|DISCOUNT|CUT)")
+_NO_CONCESSION = Pattern(
+    f"^ (AND|BUT|COMMA)* NO (OTHER|FURTHER|LOWER|SEPARATE|DIFFERENT|OR)* ({_NOUN}|DISCOUNT|CUT)"
+)
 _INERT = PUNCTUATION | tag_set("HEAD COVERS IT WHICH ALSO SIZE")
 _SAYS_NOTHING_NEW = tag_set("MARKUP FIGURE RATE REFRATE CONVERT")
 
@@ -88,6 +91,19 @@ def _narrow(sentence: Sentence, provisions: list[Provision]) -> None:
     targets[0].when = targets[0].when.both(when if "ONLY" in tags else when.negated())
 
 
+def _check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) -> None:
+    """ "No reduced markup applies to refunds" adds nothing, unless the clause gave refunds one."""
+    rest = [
+        token
+        for token in sentence.tokens
+        if token.tag not in ("NO", "OTHER", "FURTHER", "SEPARATE", "DIFFERENT", "DISCOUNT", "CUT")
+    ]
+    tokens = compose(rest, _PLAIN_WORDS)
+    require_only(_INERT | {"COND"}, sentence._replace(tokens=tokens))
+    if any(token.tag in ("HEAD", "COND") and token.value.marks for token in tokens) and len(provisions) != 1:
+        raise unaccounted(sentence)
+
+
 def _check_reference(new: Sequence[Provision], earlier: Sequence[Provision]) -> None:
     """After a carve-out, "it" or "those" may mean that carve-out's lines or all lines."""
     first = new[0]
@@ -109,7 +125,9 @@ def _take(sentence: Sentence, found: Statements) -> None:
             token for token in tokens if token.tag not in ("CUMULATIVE", "CHANGE", "BOTH", "WHICH", "THAT")
         )
     sentence = sentence._replace(tokens=tokens)
-    if "VALUE" not in tags and is_ranking(tokens):
+    if _NO_CONCESSION.found_in(tokens) and "VALUE" not in tags:
+        _check_no_concession(sentence, found.provisions)
+    elif "VALUE" not in tags and is_ranking(tokens):
         found.rankings.append(ranking_of(sentence, found.provisions))
     elif "VALUE" not in tags and _NARROWING.found_in(tokens):
         _narrow(sentence, found.provisions)
@@ -149,6 +167,7 @@ def _is_remark(tokens: Tokens) -> bool:
     tags = tags_of(tokens)
     return tags.isdisjoint(("VALUE", "ADDED")) and (
         is_ranking(tokens)
+        or _NO_CONCESSION.found_in(tokens)
         or _NARROWING.found_in(tokens)
         or not tags.isdisjoint(("STANDARD", "SAME", "CUMULATIVE"))
     )

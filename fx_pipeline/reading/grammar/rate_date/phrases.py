@@ -46,6 +46,12 @@ def _about(day: Day, when: When) -> When | None:
     return None if day.offset else when._replace(marks=when.marks | {("anchor", day.anchor)})
 
 
+def _formula(sign: str, count: Decimal, day: Day) -> Day | None:
+    return _counted(count, 1 if sign == "PLUS" else -1, day)
+
+
+_FORMULA = "TEE {PLUS|MINUS|DASH} {NUM}"
+_WHERE = "(COMMA|OPEN|SEMI)? IF? TEE (BE|COLON)"
 _WHO = "(IT|TXN|PAYMENT|KIND|MERCHANT|ACQUIRER|WHICH|THAT|BE|WAS|ON|ONE)"
 
 SOURCES = (
@@ -134,6 +140,7 @@ _ANCHORS = (
 )
 
 _OFFSETS = (
+    Rule("ROLL {NUM} BD EARLIER FROM {ANCHOR}", "VALUE", _before),
     Rule(
         "(?<! NUM|ORD) (PREVIOUS|PRECEDING)? BD (THAT|WHICH)? (BE)? (BEFORE|PRECEDING) {ANCHOR}",
         "VALUE",
@@ -154,10 +161,16 @@ _OFFSETS = (
         "VALUE",
         _after,
     ),
-    Rule("ROLL EARLIER {NUM} BD FROM {ANCHOR}", "VALUE", _before),
+    Rule("ROLL? EARLIER {NUM} BD FROM {ANCHOR}", "VALUE", _before),
     Rule("ROLL LATER {NUM} BD FROM {ANCHOR}", "VALUE", _after),
     Rule("{ANCHOR} (MINUS|DASH) {NUM} BD", "VALUE", lambda day, count: _before(count, day)),
     Rule("{ANCHOR} PLUS {NUM} BD", "VALUE", lambda day, count: _after(count, day)),
+    Rule(
+        f"{_FORMULA} BD? {_WHERE} {{ANCHOR}} (AND|COMMA|SEMI)* DAY? (BE|ROLL|COMMA)* BD CLOSE?",
+        "VALUE",
+        _formula,
+    ),
+    Rule(f"{_FORMULA} BD {_WHERE} {{ANCHOR}} CLOSE?", "VALUE", _formula),
     Rule("{ANCHOR}", "VALUE"),
     Rule(
         "(ROLL LATER? TO)? ((NEXT|FOLLOWING|NEXT FOLLOWING) (BD|DAY)|ORD? BD (AFTER|FOLLOWING|LATER))",
@@ -165,12 +178,12 @@ _OFFSETS = (
         lambda: Day(None, 1),
     ),
     Rule(
-        "(ROLL EARLIER? TO)? ((PREVIOUS|PRECEDING) BD (BEFORE|EARLIER)?|BD (BEFORE|PRECEDING))",
+        "(ROLL? EARLIER? TO)? ((PREVIOUS|PRECEDING) BD (BEFORE|EARLIER)?|BD (BEFORE|PRECEDING))",
         "VALUE",
         lambda: Day(None, -1),
     ),
     Rule("ROLL LATER", "VALUE", lambda: Day(None, 1)),
-    Rule("ROLL EARLIER", "VALUE", lambda: Day(None, -1)),
+    Rule("ROLL? EARLIER", "VALUE", lambda: Day(None, -1)),
     drop("(COLON|SEMI|COMMA|AND) THAT BE DAY WHICH RATE"),
     Rule("((THAT|IT) SAME?|SAME) (BD|DAY)", "VALUE", lambda: Day(None, 0)),
 )

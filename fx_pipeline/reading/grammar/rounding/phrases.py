@@ -40,6 +40,11 @@ _PRECISION = (
         "FRACTION",
         lambda count: True if int(count) == 2 else None,
     ),
+    Rule(
+        "DECIMALS (CONVERT|AMOUNT)* (GT|AFTER) {ORD|NUM}",
+        "FRACTION",
+        lambda count: True if int(count) == 2 else None,
+    ),
     Rule("{NUM} DECIMALS", "UNIT", lambda count: True if count == 2 else None),
     Rule("{NUM}", "UNIT", lambda step: True if step == Decimal("0.01") else None),
     drop("BETWEEN NUM (UNIT|AMOUNT)?"),
@@ -52,6 +57,7 @@ _PRECISION = (
 )
 
 _DIRECTIONS = (
+    drop("FAVOUR (?= [^MERCHANT ACQUIRER SEMI NOT]* FAVOUR TO (MERCHANT|ACQUIRER))"),
     Rule("{MERCHANT|ACQUIRER} FAVOUR", "MODE", _FAVOURING.get),
     Rule("FAVOUR (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _FAVOURING.get),
     Rule("AGAINST (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _OPPOSING.get),
@@ -67,6 +73,7 @@ _DIRECTIONS = (
 
 _PLAIN_WORDS = (
     *SALES_AND_REFUNDS,
+    drop("(OPEN|COMMA WHICH) KIND? BE SIGNED AMOUNT? (CLOSE|COMMA)"),
     Rule("{KIND}", "HEAD", lambda kind: one_of("kind", (kind,))),
     Rule("(TXN|PAYMENT)", "HEAD", lambda: ALWAYS),
     Rule("DESPITE (BACKREF|TERMS|REF|THAT|IT)", "DESPITE"),
