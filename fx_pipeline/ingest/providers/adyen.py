@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 from fx_pipeline.domain.columns import Column, Mask
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
 from fx_pipeline.ingest.tabular.cells import Cells, flags
+from fx_pipeline.ingest.tabular.decimals import AMOUNT, RATE, from_exact, signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import AMOUNT, RATE, read_numbers, refuse_oversize, signs, with_sign
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 
@@ -92,7 +93,7 @@ def _money(found: dict[str, Cells], is_payment: Mask, style: Style) -> dict[str,
     settled = reduce(pc.add, (part.fill_null(0) for part in parts))
     money = {
         "amount": with_sign(found[_GROSS[0]].require(gross, is_payment), is_debit),
-        "settled": refuse_oversize(settled, found["Type"].rows),
+        "settled": from_exact(Cells("Net Credit (NC) with fees", settled, found["Type"].rows), AMOUNT),
         "settled_parts": pa.array(sum(signs(part) != 0 for part in parts), pa.int8()),
     }
     return money | ({"all_in_rate": read["Exchange Rate"]} if "Exchange Rate" in read else {})

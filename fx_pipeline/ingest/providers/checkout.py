@@ -5,10 +5,11 @@ import re
 from fx_pipeline.domain.columns import distinct
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
 from fx_pipeline.ingest.tabular.cells import repeated
+from fx_pipeline.ingest.tabular.decimals import AMOUNT, RATE
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import AMOUNT, RATE, read_numbers
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 
@@ -33,7 +34,9 @@ LAYOUT = Layout(
 )
 _PAYMENT = re.compile(r"(Partial )?(Capture|Refund)|Chargeback( \([A-Z]+\))?")
 # Fees share their payment's Action ID and are converted too, but they are not its proceeds.
-_OTHER = re.compile(r"\b(Fees?|Tax|Payout|Reserves?|Top ?Up|Transfer)\b", re.IGNORECASE)
+_OTHER = re.compile(
+    r"\b(Fees?|Tax|Payout|Reserves?|Top ?Up|Transfer|Deposit|Funding|Invoice|Cover)\b", re.IGNORECASE
+)
 
 
 def read(grid: Grid, style: Style) -> Report:

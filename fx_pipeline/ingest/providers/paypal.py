@@ -4,7 +4,6 @@ import re
 from decimal import Decimal
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, integers, places, present
@@ -12,11 +11,12 @@ from fx_pipeline.ingest.providers.common import tell_mapping
 from fx_pipeline.ingest.providers.paypal_records import body_of
 from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, matches, relabelled
 from fx_pipeline.ingest.tabular.currencies import currency_code
+from fx_pipeline.ingest.tabular.decimals import COUNT, signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.groups import group_codes
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import COUNT, read_numbers, signs, with_sign
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 
@@ -83,18 +83,22 @@ def read(grid: Grid, style: Style) -> Report:
 
 
 def _money(found: dict[str, Cells], currency: Column, is_leg: Mask, style: Style) -> Column:
-    """Signed major units. The report prints hundredths in every currency, yen included."""
+    """Signed major units. PayPal specifies hundredths in every currency, yen included."""
     cells, side = found[_AMOUNT].only(is_leg), found[_SIDE]
     side.refuse_any(is_leg & ~matches(side.references(), "^(CR|DR)$"), "is neither CR nor DR")
-    cells.refuse_any(
-        matches(as_text(cells.values), "[^0-9]"), "is not an unsigned whole number of hundredths"
-    )
+    cells.refuse_any(matches(as_text(cells.values), "[^0-9]"), "is not an unsigned whole number")
     units = cells.require(read_numbers({_AMOUNT: (cells, COUNT)}, style)[_AMOUNT], is_leg)
-    is_yen = flags(pc.equal(currency, "JPY"))
-    cells.refuse_any(
-        is_yen & (integers(units) % 100 != 0), "is not whole yen in hundredths, as PayPal prints them"
-    )
-    return with_sign(pc.multiply(units, pa.scalar(Decimal("0.01"))), matches(side.references(), "DR"))
+    is_yen = is_leg & flags(pc.equal(currency, "JPY"))
+    # Yen have no fractions, so one figure that does not end in 00 shows that they are not hundredths.
+    is_whole = is_yen & bool((integers(units)[is_yen] % 100).any())
+    if is_yen.any():
+        style.remark(
+            "Yen figures were read as whole yen."
+            if is_whole.any()
+            else "A yen figure of 10000 was read as 100 yen."
+        )
+    unit = pc.if_else(is_whole, Decimal("1.00"), Decimal("0.01"))
+    return with_sign(pc.multiply(units, unit), matches(side.references(), "DR"))
 
 
 def _pairs(accounts: Column, found: dict[str, Cells], is_leg: Mask) -> tuple[Ints, Ints]:

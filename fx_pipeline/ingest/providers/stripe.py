@@ -10,10 +10,11 @@ from fx_pipeline.domain.columns import Column, Mask, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
 from fx_pipeline.ingest.tabular.cells import Cells, as_text, repeated
+from fx_pipeline.ingest.tabular.decimals import AMOUNT, signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import Moments, read_moments
-from fx_pipeline.ingest.tabular.numbers import AMOUNT, read_numbers, signs, with_sign
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.tabular.zones import MINUTE

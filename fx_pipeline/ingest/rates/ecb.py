@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed
+from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.ingest.tabular.grid import Grid, name_key
 
 EURO = "EUR"
@@ -26,7 +27,7 @@ def is_table(names: Sequence[str]) -> bool:
     is_wide = (
         bool(codes) and name_key(named[0]) == "date" and all(re.fullmatch("[A-Z]{3}", code) for code in codes)
     )
-    return is_wide and EURO not in codes
+    return is_wide and EURO not in codes and any(minor_units(code) is not None for code in codes)
 
 
 def is_xml(content: bytes) -> bool:

@@ -18,12 +18,13 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.rates import ecb
 from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, repeated
 from fx_pipeline.ingest.tabular.currencies import currency_code
-from fx_pipeline.ingest.tabular.files import open_tables, opening, reading
+from fx_pipeline.ingest.tabular.decimals import RATE, signs
+from fx_pipeline.ingest.tabular.files import open_dated_tables, opening, reading
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.groups import group_codes, least
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import RATE, read_numbers, signs
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.style import Style
 
 _KEY = ("sheet", "date", "currency", "settlement_currency")
@@ -38,7 +39,7 @@ def read_rates(source: Source, sheet: str, settings: Settings) -> pa.Table:
         with opening("XML file"):
             grids = [ecb.read_xml(source.content)]
     else:
-        grids, _ = open_tables(source, lambda names: ecb.is_table(names) or layout.fit(names))
+        grids = open_dated_tables(source, lambda names: ecb.is_table(names) or layout.fit(names))
     tables = []
     for grid in grids:
         style = Style(settings, grid.favours_point)

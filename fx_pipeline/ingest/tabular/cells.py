@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, coded, distinct, integers, present, whole
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.tabular.groups import least
 from fx_pipeline.ingest.text.values import shown
 
 TEXT, FLOAT, NO_VALUE = range(3)
@@ -18,6 +19,7 @@ TEXT, FLOAT, NO_VALUE = range(3)
 FLOAT_DIGITS = 15
 """A decimal of this many digits always survives the trip through a 64-bit float."""
 
+_SAMPLE = 20_000
 _NOTHING = ["-", "--", "\u2013", "\u2014", "\\n", "n/a", "na", "nan", "nat", "none", "null"]
 
 
@@ -40,6 +42,17 @@ class Cells:
             return self
         values = self.values.take(pa.array(np.arange(len(wanted)), mask=~wanted))
         return Cells(self.name, values, self.rows, None if self.origins is None else self.origins * wanted)
+
+    def condensed(self) -> tuple["Cells", Column | None]:
+        """Where values repeat, as rates do: each one's first cell, and every row's place among those."""
+        sample = self.values[:_SAMPLE]
+        if self.origins is not None or len(pc.unique(sample)) * 2 > len(sample):
+            return self, None
+        values, codes = distinct(self.values)
+        firsts = least(np.arange(len(codes)), codes, len(values) + 1)[:-1]
+        used = np.sort(firsts[firsts < len(codes)])
+        places = np.searchsorted(used, firsts)
+        return self.take(used), pa.array(np.append(places, 0)[codes], mask=codes == ABSENT)
 
     def printed(self, place: int) -> str:
         return as_text(self.values.slice(place, 1))[0].as_py() or ""
@@ -79,7 +92,7 @@ class Cells:
     def filled(self) -> Column:
         """Plain text, null where the cell says that it has no value."""
         text = as_text(self.computed())
-        return pc.if_else(pc.is_in(pc.utf8_lower(text), pa.array(_NOTHING)), None, text)
+        return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NOTHING)), None, text)
 
     def references(self) -> Column:
         """Ids as text. One that a spreadsheet has rounded would make different lines look alike."""
@@ -155,9 +168,15 @@ def trimmed(text: Column) -> Column:
         if values.equals(text.dictionary) and text.indices.type == pa.int32():
             return text
         return coded(np.append(codes, ABSENT)[integers(text.indices, ABSENT)], values)
-    characters = np.frombuffer(utf8_of(text), np.int8)
-    # As signed bytes, all that is not ASCII lies below the space too.
-    if (characters <= ord(" ")).any():
+    if _may_be_padded(text):
         text = pc.utf8_trim(text, " \t\r\n\0\u00a0\u2007\u200b\u202f\u3000\ufeff")
     is_empty = pc.equal(pc.binary_length(text), 0)
     return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text
+
+
+def _may_be_padded(text: Column) -> bool:
+    """Looks at each value's first and last byte. As signed bytes, all but ASCII lie below the space too."""
+    if not len(text) or not text.buffers()[2]:
+        return False
+    characters, offsets = np.frombuffer(text.buffers()[2], np.int8), offsets_of(text)
+    return any(characters.take(at, mode="clip").min() <= ord(" ") for at in (offsets[:-1], offsets[1:] - 1))

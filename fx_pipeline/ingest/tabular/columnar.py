@@ -1,5 +1,6 @@
 """Parquet files, Arrow tables and pandas DataFrames. Their rows count from 1, with no header row."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -66,11 +67,13 @@ def _plain(column: Column) -> Column:
     """One array, in the few types that the readers of values know."""
     kind = column.type
     if pa.types.is_dictionary(kind):
-        if _holds_text(kind.value_type):
+        if kind.value_type == pa.string():
             return trimmed(_validated(whole(column)))
         return _plain(column.cast(kind.value_type))
     if _holds_text(kind):
-        return trimmed(_validated(column.cast(pa.string())))
+        # Bytes that are not text, such as a hash, go on to be spelled in hex.
+        with suppress(pa.ArrowInvalid):
+            return trimmed(_validated(column.cast(pa.string())))
     column = whole(column)
     if pa.types.is_floating(kind):
         return pc.if_else(pc.is_nan(column), None, column)

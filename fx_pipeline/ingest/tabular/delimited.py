@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -41,7 +40,7 @@ def read_delimited(content: bytes, fit: Fit) -> Grid:
     check_size(len(table), len(names))
     columns = [whole(column) for column in table.columns]
     rows = np.arange(len(table)) + ends[-1] + 1
-    if b'"' in content:
+    if content.find(b'"', start) >= 0:
         rows = _editor_rows(columns, rows, separator)
     return Grid(
         [Cells(name, trimmed(column), rows) for name, column in zip(names, columns, strict=True)],
@@ -67,6 +66,8 @@ def _dialect(head: str, fit: Fit) -> tuple[str, list[list[str]], list[int]]:
         records = list(islice(_records(head, separator), HEADER_ROWS))
         place = header_place([cells for cells, _ in records], fit)
         top, ends = map(list, zip(*records[: place + 1], strict=True))
+        if fit(top[-1]) == 1 and len(top[-1]) > 1:
+            return separator, top, ends
         candidates.append((separator, top, ends))
     return max(candidates, key=lambda each: (fit(each[1][-1]), len(each[1][-1])))
 
@@ -90,7 +91,7 @@ def _body(content: bytes, start: int, separator: str, width: int) -> tuple[pa.Ta
             pyarrow.csv.ReadOptions(column_names=names, use_threads=not handler, block_size=_BLOCK_BYTES),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=b'"' in content,
+                newlines_in_values=content.find(b'"', start) >= 0,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),
@@ -106,8 +107,7 @@ def _body(content: bytes, start: int, separator: str, width: int) -> tuple[pa.Ta
     padded = [(cells + [""] * width)[:width] for cells in records.values()]
     extra = pa.table([[cells[place] for cells in padded] for place in range(width)], schema=schema)
     places = np.append(np.delete(np.arange(len(even) + len(extra)), list(records)), list(records))
-    ragged = {place: cells for place, cells in records.items() if len(cells) < width or any(cells[width:])}
-    return pa.concat_tables([even, extra]).take(np.argsort(places)), ragged
+    return pa.concat_tables([even, extra]).take(np.argsort(places)), records
 
 
 def _editor_rows(columns: Sequence[Any], rows: Ints, separator: str) -> Ints:
@@ -115,7 +115,7 @@ def _editor_rows(columns: Sequence[Any], rows: Ints, separator: str) -> Ints:
     breaks = np.zeros(len(rows), np.int64)
     swallowed = np.zeros(len(rows), bool)
     for column in columns:
-        if re.search(b"[\r\n]", utf8_of(column)):
+        if b"\n" in (content := utf8_of(column)) or b"\r" in content:
             counts = integers(pc.count_substring_regex(column, _LINE_END))
             separators = integers(pc.count_substring(column, separator))
             swallowed |= (counts > 0) & (separators >= len(columns) - 1)

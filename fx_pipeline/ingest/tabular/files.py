@@ -1,5 +1,7 @@
 """Opens a table, whatever its format. The first bytes tell the format; the file's name does not."""
 
+import io
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,6 +14,8 @@ from fx_pipeline.ingest.tabular.columnar import read_parquet
 from fx_pipeline.ingest.tabular.delimited import read_delimited
 from fx_pipeline.ingest.tabular.grid import Fit, Grid, tidied
 from fx_pipeline.ingest.text.values import shown
+
+MAX_UNPACKED_BYTES = 2**30
 
 
 def open_tables(source: Source, fit: Fit) -> tuple[list[Grid], list[Grid]]:
@@ -31,6 +35,18 @@ def open_tables(source: Source, fit: Fit) -> tuple[list[Grid], list[Grid]]:
         with reading(grid):
             tables.append(tidied(grid))
     return tables, others
+
+
+def open_dated_tables(source: Source, fit: Fit) -> list[Grid]:
+    """For files that have nowhere to put a question: a worksheet of dates must not go unread."""
+    tables, others = open_tables(source, fit)
+    for other in others:
+        if other.lists_dates():
+            name = shown(other.worksheet or "")
+            raise BadInput(
+                f"worksheet {name} lists dates without the columns of the others; name or remove it"
+            )
+    return tables
 
 
 @contextmanager
@@ -67,12 +83,27 @@ def _grids(content: bytes, fit: Fit) -> list[Grid]:
         with opening("Parquet file"):
             return [read_parquet(content)]
     if content.startswith(b"PK\x03\x04"):
-        from fx_pipeline.ingest.tabular.workbook import read_workbook
-
         with opening("xlsx workbook"):
-            return read_workbook(content, fit)
+            return _zipped(content, fit)
     with opening("delimited text file"):
         return [read_delimited(content, fit)]
+
+
+def _zipped(content: bytes, fit: Fit) -> list[Grid]:
+    """A workbook, or one delimited file in a zip, as the ECB publishes its rates."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    members = archive.infolist()
+    # zipfile never gives more than a member declares, so the declared sizes are a true bound.
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise BadInput(f"the file unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise BadInput("the file is packed in a way that no spreadsheet uses; unpack it")
+    if len(members) == 1:
+        with archive.open(members[0]) as member:
+            return [read_delimited(member.read(members[0].file_size + 1), fit)]
+    from fx_pipeline.ingest.tabular.workbook import read_workbook
+
+    return read_workbook(content, fit)
 
 
 def _first_line(error: Exception) -> str:

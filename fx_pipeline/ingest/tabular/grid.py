@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
@@ -11,13 +12,15 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, Ints, Mask, present
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text
+from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text, matches
 
 HEADER_ROWS = 100
 MAX_COLUMNS = 1024
 MAX_ROWS = 100_000_000
+_LONGEST_NAME = 200
 _TEXT_BATCH = 500_000
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
+_CUT, _SPLIT = "was the file cut?", "is a separator in a value unquoted?"
 
 Fit = Callable[[Sequence[str]], float]
 """The share, from 0 to 1, of the wanted column names that a row holds."""
@@ -32,6 +35,7 @@ class Grid:
     """The rows before the header."""
     ragged: Mapping[int, Sequence[str]] = field(default_factory=dict)
     """By row, the cells of rows with more or fewer than the header. `columns` has them cut or padded."""
+    repeated_headers: int = 0
     worksheet: str | None = None
     favours_point: bool = False
     """Writers of decimal commas do not use this format, so 18.600 needs no other evidence."""
@@ -61,24 +65,46 @@ class Grid:
         ]
         return pa.chunked_array(batches, pa.string())
 
+    def lists_dates(self) -> bool:
+        for column in self.columns:
+            count = matches(as_text(column.values), f"^{_DATE.pattern}").sum() + bool(
+                _DATE.match(column.name)
+            )
+            if count >= max(len(self.rows), 1):
+                return True
+        return False
+
     def refuse_ragged(self, may_lack: Collection[str] = ()) -> None:
         """A cell too many or too few shifts the rest, unless it is only a last, harmless one."""
-        names = self.names
-        for row in self.rows[np.isin(self.rows, list(self.ragged))].tolist():
-            count = len(self.ragged[row])
-            if count > len(names) or any(name and name not in may_lack for name in names[count:]):
-                hint = "is a separator in a value unquoted?" if count > len(names) else "was the file cut?"
-                raise BadInput(f"the row has {count} cells and the header has {len(names)}; {hint}", row)
+        names, harmless = self.names, {"", *may_lack}
+        ragged = {row: self.ragged[row] for row in self.rows[np.isin(self.rows, list(self.ragged))].tolist()}
+        # Some writers end every line but the header with a separator.
+        is_habit = len(ragged) == len(self.rows) and names[-1] not in harmless
+        for row, cells in ragged.items():
+            if len(cells) < len(names) and not harmless.issuperset(names[len(cells) :]):
+                raise BadInput(f"the row has {len(cells)} cells and the header has {len(names)}; {_CUT}", row)
+            if len(cells) > len(names) and not (is_habit and list(cells[len(names) :]) == [""]):
+                raise BadInput(
+                    f"the row has {len(cells)} cells and the header has {len(names)}; {_SPLIT}", row
+                )
+        if not names[-1] and not self.worksheet:
+            last = self.columns[-1]
+            last.refuse_any(present(last.values), f"lies beyond the last named column; {_SPLIT}")
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """A column name without its case, spacing and punctuation."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name[:_LONGEST_NAME]).casefold()))
 
 
 def header_place(rows: Sequence[Sequence[str]], fit: Fit) -> int:
     """The first row that fits best; failing that, the fullest."""
-    fits = [fit(row) for row in rows]
+    fits = []
+    for place, row in enumerate(rows):
+        fits.append(fit(row))
+        if fits[-1] == 1:
+            return place
     if any(fits):
         return fits.index(max(fits))
     return max(range(len(rows)), key=lambda place: sum(map(bool, rows[place])))
@@ -97,7 +123,8 @@ def tidied(grid: Grid) -> Grid:
         if is_full and any(_DATE.match(cell) for cell in cells[: len(grid.columns)]):
             raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
     empty = _rows_where(grid.columns, lambda column: ~present(column.values))
-    return grid.without(np.union1d(empty, _rows_where(named, _repeats_name)))
+    headers = _rows_where(named, _repeats_name)
+    return replace(grid.without(np.union1d(empty, headers)), repeated_headers=len(headers))
 
 
 def _repeats_name(column: Cells) -> Mask:

@@ -8,10 +8,11 @@ from fx_pipeline.domain.columns import Column, present
 from fx_pipeline.domain.settings import Settings, how_to_set
 from fx_pipeline.ingest.tabular.cells import Cells, as_text
 from fx_pipeline.ingest.tabular.currencies import currency_code
+from fx_pipeline.ingest.tabular.decimals import AMOUNT, BPS, COUNT, RATE, signs
 from fx_pipeline.ingest.tabular.grid import Grid, name_key
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import AMOUNT, BPS, COUNT, RATE, read_numbers, signs
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import same_currency
 from fx_pipeline.ingest.tabular.style import Style
@@ -68,10 +69,7 @@ def read(grid: Grid, style: Style) -> Report:
             {name: cells.take(totals) for name, cells in whole_table.items()}, values, grid.rows, style
         )
     _tell_unread(grid, found, style)
-    set_aside = {
-        kind: len(places) for kind, places in (("totals", totals), ("footer", footers)) if len(places)
-    }
-    return Report("table", grid, values, set_aside=set_aside)
+    return Report("table", grid, values, set_aside={"totals": len(totals), "footer": len(footers)})
 
 
 def _dates(found: dict[str, Cells], style: Style) -> dict[str, Column]:

@@ -1,17 +1,13 @@
-"""Columns of numbers as exact decimals, with one decimal mark settled for the whole table."""
+"""Numbers as people write them, with one decimal mark settled for the whole table."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain import limits
-from fx_pipeline.domain.columns import Column, Ints, Mask, integers, present
-from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.columns import Column, Mask, present
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import (
     FLOAT,
@@ -23,30 +19,16 @@ from fx_pipeline.ingest.tabular.cells import (
     matches,
     utf8_of,
 )
+from fx_pipeline.ingest.tabular.decimals import COUNT, Size, from_exact, from_plain, from_text, is_exact
 from fx_pipeline.ingest.tabular.style import Style
-from fx_pipeline.ingest.text.values import shown
 
-
-class Size(NamedTuple):
-    digits: int
-    decimals: int
-
-
-AMOUNT = Size(limits.AMOUNT_DIGITS, limits.AMOUNT_DECIMALS)
-RATE = Size(limits.RATE_DIGITS, limits.RATE_DECIMALS)
-BPS = Size(limits.BPS_DIGITS, limits.BPS_DECIMALS)
-COUNT = Size(limits.AMOUNT_DIGITS, 0)
-
-# Beyond this a float may have dropped the cents and still print as a short, round number.
-_FLOAT_WHOLE_DIGITS = 13
 _RESPELLINGS = [
     ("[\u2212\u2010-\u2013]", "-"),
     ("\u2019", "'"),
-    (r" ?(?:\p{Sc}|(?i:bps?)$) ?", ""),
+    (r"^([-+(]?) ?\p{Sc} ?|(?: ?\p{Sc}| ?(?i:bps?))([-)]?)$", r"\1\2"),
     (r"^\( ?([^-+]*?) ?\)$|^([^-+]*?) ?-$|^- (.*)", r"-\1\2\3"),
     (r"^\+ ?([^-+])", r"\1"),
 ]
-_PARTS = r"^-?0*(?P<whole>[0-9]*)\.?(?P<fraction>[0-9]*?)0*(?:[eE]\+?(?P<exponent>-?[0-9]+))?$"
 
 
 def _written_with(mark: str, group: str) -> str:
@@ -69,79 +51,55 @@ class _Spelled:
     proves: Mapping[str, Mask]
     is_ambiguous: Mask
     plain: Column | None = None
-    """The decimals, when every value is written like -1234.5 and within its limits."""
+    """Its decimals, if it is all written like -1234.5 and the point turns out to be the mark."""
 
 
 def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dict[str, Column]:
     """Decimals at the scale that each column needs; null where a cell is empty."""
-    typed = {name: each for name, each in columns.items() if _is_exact(each[0].values.type)}
-    spelled = {name: _spelled(*each) for name, each in columns.items() if name not in typed}
+    numbers = {name: from_exact(*each) for name, each in columns.items() if is_exact(each[0].values.type)}
+    condensed = {name: cells.condensed() for name, (cells, _) in columns.items() if name not in numbers}
+    spelled = {name: _spelled(cells, columns[name][1]) for name, (cells, _) in condensed.items()}
     mark = style.decimal_mark = _decimal_mark(list(spelled.values()), style)
-    numbers = {name: _from_exact(*each) for name, each in typed.items()}
     for name, column in spelled.items():
-        size = columns[name][1]
-        is_plain = column.plain is not None and mark == "."
-        numbers[name] = column.plain if is_plain else _from_text(column.cells, _pointed(column, mark), size)
+        size, places = columns[name][1], condensed[name][1]
+        values = _decimals(column, mark, size)
+        numbers[name] = values if places is None else values.take(places)
         if size != COUNT and (column.cells.held(FLOAT) & present(column.text)).any():
             style.remark(
-                f"Column {shown(column.cells.name)} holds binary floating-point numbers. Each was read as "
-                f"its shortest decimal form, which is exact up to {FLOAT_DIGITS} digits."
+                "Numbers in the file are binary floating point. Each was read as its shortest decimal form, "
+                f"which is exact up to {FLOAT_DIGITS} digits."
             )
     return numbers
 
 
-def _is_exact(kind: pa.DataType) -> bool:
-    return bool(pa.types.is_decimal(kind) or pa.types.is_integer(kind))
-
-
-def _from_exact(cells: Cells, size: Size) -> Column:
-    kind = cells.values.type
-    if (
-        pa.types.is_decimal128(kind)
-        and 0 <= kind.scale <= size.decimals
-        and kind.precision - kind.scale <= size.digits
-    ):
-        return cells.values
-    return _from_text(cells, as_text(cells.values), size)
-
-
 def _spelled(cells: Cells, size: Size) -> _Spelled:
     if pa.types.is_floating(cells.values.type) and cells.values.type != pa.float64():
-        cells.refuse_any(
-            present(cells.values), "is a float of under 64 bits, too coarse for money; export decimals"
-        )
+        too_coarse = "is a float of under 64 bits, too coarse for money; export it as a decimal or as text"
+        cells.refuse_any(present(cells.values), too_coarse)
     is_text = cells.held(TEXT)
     text = as_text(cells.computed())
-    if plain := _plain(text, size, FLOAT_DIGITS if not is_text.all() else sum(size)):
-        values, decimals, wholes = plain
-        has_point = (decimals >= 0) & is_text
-        could_be_grouped = (decimals == 3) & (wholes >= 1) & (wholes <= 3)
-        if could_be_grouped.any():
-            could_be_grouped &= ~flags(pc.starts_with(pc.ascii_ltrim(text, "-"), "0"))
-        return _Spelled(
-            cells, text, {".": has_point & ~could_be_grouped}, has_point & could_be_grouped, values
-        )
-    text = pc.utf8_normalize(cells.filled(), "NFKC")
-    for pattern, replacement in _RESPELLINGS:
-        text = pc.replace_substring_regex(text, pattern, replacement)
+    if plain := from_plain(text, size, has_floats=not is_text.all()):
+        has_point = (plain.decimals >= 0) & is_text
+        may_group = has_point & (plain.decimals == 3) & (plain.wholes >= 1) & (plain.wholes <= 3)
+        if may_group.any():
+            may_group &= ~flags(pc.starts_with(pc.ascii_ltrim(text, "-"), "0"))
+        return _Spelled(cells, text, {".": has_point & ~may_group}, may_group, plain.values)
+    text = _bare(cells)
     point, comma = (matches(text, _WRITTEN_WITH[mark]) for mark in ".,")
     cells.refuse_any(present(text) & ~point & ~comma, "is not a number")
     proves = {".": point & ~comma & is_text, ",": comma & ~point}
     return _Spelled(cells, text, proves, point & comma & is_text & matches(text, "[.,]"))
 
 
-def _plain(text: Column, size: Size, most_digits: int) -> tuple[Column, Ints, Ints] | None:
-    """The quick way: the decimals, and each value's digits after its point (-1 without one) and before."""
-    if utf8_of(text).translate(None, b"0123456789.-"):
-        return None
-    lengths, points = integers(pc.binary_length(text)), integers(pc.find_substring(text, "."), -1)
-    decimals = np.where(points < 0, -1, lengths - points - 1)
-    wholes = lengths - decimals - 1 - flags(pc.starts_with(text, "-"))
-    scale, digits = int(decimals.max(initial=0)), int(wholes.max(initial=1))
-    if scale <= size.decimals and digits <= min(size.digits, most_digits - max(scale, 2)):
-        with suppress(pa.ArrowInvalid):
-            return text.cast(pa.decimal128(digits + scale, scale)), decimals, wholes
-    return None
+def _bare(cells: Cells) -> Column:
+    """Without currency signs, and with a leading hyphen for every way of writing a negative."""
+    text = cells.filled()
+    is_dressed = matches(text, "[^-0-9.,]|.-")
+    # Normalising would turn a footnote's raised figure into a digit.
+    dressed = pc.utf8_normalize(pc.replace_substring_regex(text.filter(is_dressed), r"\p{No}", "?"), "NFKC")
+    for pattern, replacement in _RESPELLINGS:
+        dressed = pc.replace_substring_regex(dressed, pattern, replacement)
+    return pc.replace_with_mask(text, is_dressed, dressed)
 
 
 def _decimal_mark(columns: list[_Spelled], style: Style) -> str:
@@ -153,7 +111,7 @@ def _decimal_mark(columns: list[_Spelled], style: Style) -> str:
         if proves.any()
     }
     if len(proofs) == 2:
-        rarer = min(".,", key=lambda mark: sum(np.sum(column.proves.get(mark, 0)) for column in columns))
+        rarer = min(",.", key=lambda mark: sum(np.sum(column.proves.get(mark, 0)) for column in columns))
         (cells, place), (other, other_place) = proofs[rarer], proofs[_OTHER_MARK[rarer]]
         cells.refuse(
             place,
@@ -162,64 +120,23 @@ def _decimal_mark(columns: list[_Spelled], style: Style) -> str:
         )
     if mark := next(iter(proofs), style.decimal_mark or style.settings.decimal_mark):
         return mark
+    advice = how_to_set("decimal_mark", "point or FX_DECIMAL_MARK=comma")
+    complaint = f"is ambiguous: nothing in the file shows whether it has thousands or decimals; {advice}"
     for column in columns:
-        doubtful = column.is_ambiguous & (matches(column.text, ",") | (not style.favours_point))
-        advice = how_to_set("decimal_mark", "point or FX_DECIMAL_MARK=comma")
-        column.cells.refuse_any(
-            doubtful,
-            f"is ambiguous: nothing in the file shows whether it has thousands or decimals; {advice}",
-        )
+        if column.is_ambiguous.any():
+            is_doubtful = matches(column.text, ",") | (not style.favours_point)
+            column.cells.refuse_any(column.is_ambiguous & is_doubtful, complaint)
     return "."
 
 
-def _pointed(column: _Spelled, mark: str) -> Column:
-    """Text with a decimal point and no grouping. Number cells are that already."""
-    text = pc.replace_substring_regex(column.text, f"[{_OTHER_MARK[mark]} ']", "")
-    return pc.if_else(column.cells.held(TEXT), pc.replace_substring(text, mark, "."), column.text)
-
-
-def _from_text(cells: Cells, text: Column, size: Size) -> Column:
-    """Any decimal text, with padding zeros or an exponent, once it is known to fit."""
-    parts = pc.extract_regex(text, _PARTS)
-    whole, fraction, power = (pc.struct_field(parts, name) for name in ("whole", "fraction", "exponent"))
-    exponent = integers(pc.if_else(pc.equal(power, ""), "0", power))
-    digits = pc.binary_join_element_wise(whole, fraction, "")
-    significand = pc.ascii_trim(digits, "0")
-    significant = integers(pc.binary_length(significand))
-    zeros = integers(pc.binary_length(digits)) - integers(pc.binary_length(pc.ascii_rtrim(digits, "0")))
-    shift = (exponent + zeros - integers(pc.binary_length(fraction))) * (significant > 0)
-    cells.refuse_any(
-        cells.held(FLOAT) & ((significant > FLOAT_DIGITS) | (significant + shift > _FLOAT_WHOLE_DIGITS)),
-        "is a binary floating-point number with no safely exact decimal form; round it, or store it as text",
-    )
-    cells.refuse_any(
-        significant + shift > size.digits, f"is past the limit of {size.digits} digits before the point"
-    )
-    too_fine = (
-        f"is past the limit of {size.decimals} decimal places" if size.decimals else "is not a whole number"
-    )
-    cells.refuse_any(-shift > size.decimals, too_fine)
-    scale = int((-shift).max(initial=0))
-    sign = pc.if_else(pc.starts_with(text, "-"), "-0", "0")
-    units = pc.binary_join_element_wise(sign, significand, pc.binary_repeat("0", shift + scale), "")
-    precision = int((significant + shift).max(initial=1)) + scale
-    return units.cast(pa.decimal128(precision, 0)).view(pa.decimal128(precision, scale))
-
-
-def signs(numbers: Column) -> Ints:
-    """-1, 0 or 1 for each decimal; 0 for a null."""
-    return integers(pc.sign(numbers))
-
-
-def with_sign(numbers: Column, is_negative: Mask) -> Column:
-    sizes = pc.abs(numbers)
-    return pc.if_else(is_negative, pc.negate(sizes), sizes)
-
-
-def refuse_oversize(amounts: Column, rows: Ints) -> Column:
-    """For an amount that was summed from several cells."""
-    if (is_over := flags(pc.greater_equal(pc.abs(amounts), 10**AMOUNT.digits))).any():
-        raise BadInput(
-            f"the row's figures add up to more than {AMOUNT.digits} digits", int(rows[is_over.argmax()])
-        )
-    return amounts
+def _decimals(column: _Spelled, mark: str, size: Size) -> Column:
+    if column.plain is not None and mark == ".":
+        return column.plain
+    text, is_text = column.text, column.cells.held(TEXT)
+    for old, new in ((_OTHER_MARK[mark], ""), (" ", ""), ("'", ""), (",", ".")):
+        if old.encode() in utf8_of(text):
+            text = pc.replace_substring(text, old, new)
+    # A number cell has a point whatever the text around it has.
+    text = pc.if_else(is_text, text, column.text)
+    plain = from_plain(text, size, has_floats=not is_text.all())
+    return plain.values if plain else from_text(column.cells, text, size)

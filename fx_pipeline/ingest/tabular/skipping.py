@@ -26,7 +26,8 @@ def skipped_rows(
 ) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
     """For each statement, its skipped rows by kind and its questions."""
     skipped: list[dict[str, int]] = [{} for _ in range(count)]
-    skipped[0] |= report.set_aside
+    set_aside = {**report.set_aside, "repeated header": report.grid.repeated_headers}
+    skipped[0] = {kind: size for kind, size in set_aside.items() if size}
     questions: list[list[str]] = [[] for _ in range(count)]
     rows = report.grid.rows
     for owner, _, size in _tally(owners, is_same):

@@ -5,7 +5,7 @@ from datetime import date
 
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.settings import Settings
-from fx_pipeline.ingest.tabular.files import open_tables, reading
+from fx_pipeline.ingest.tabular.files import open_dated_tables, reading
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.style import Style
@@ -23,7 +23,7 @@ def read_records(
     """Each row's number and values. A required value is never None; an optional one that is absent is."""
     layout = Layout("this table", required, optional, dict(settings.columns.items()))
     records: list[tuple[int, Record]] = []
-    for grid in open_tables(source, layout.fit)[0]:
+    for grid in open_dated_tables(source, layout.fit):
         with reading(grid):
             found = layout.find(grid)
             grid.refuse_ragged(may_lack=set(grid.names) - {found[name].name for name in required})

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -23,9 +24,9 @@ from fx_pipeline.domain.schemas import CORPUS, LINES
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import relabelled, repeated
 from fx_pipeline.ingest.tabular.currencies import minor_units
+from fx_pipeline.ingest.tabular.decimals import signs
 from fx_pipeline.ingest.tabular.groups import group_codes, least, most
 from fx_pipeline.ingest.tabular.moments import DAY
-from fx_pipeline.ingest.tabular.numbers import signs
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import same_currency, skipped_rows
 from fx_pipeline.ingest.tabular.style import Style
@@ -52,28 +53,18 @@ def make_statements(report: Report, source: Source, stem: str, style: Style) -> 
     bounds = np.append(0, np.cumsum(np.bincount(owners, minlength=len(heads))))
     values["line"], order = _numbered(values.get("line"), owners, bounds, grid.rows)
     identities = [[head, len(asked)] for head, asked in zip(heads, questions, strict=True)]
-    versions = statement_versions(identities, values, order, bounds)
+    # These two take most of the time on a large file, and both work outside Python's lock.
+    with ThreadPoolExecutor(1) as pool:
+        source_text = pool.submit(grid.source_text)
+        versions = statement_versions(identities, values, order, bounds)
 
-    shared = {
-        "format": report.format,
-        "notes": [],
-        "remarks": style.remarks,
-        "source_file": source.name,
-        "source_sha256": source.sha256,
-    }
-    rows = [
-        head
-        | shared
-        | {
-            "statement_version": version,
-            "line_count": count,
-            "skipped": kinds,
-            "questions": style.questions + asked,
-        }
-        for head, version, count, kinds, asked in zip(
-            heads, versions, np.diff(bounds).tolist(), skipped, questions, strict=True
-        )
-    ]
+    shared = {"format": report.format, "source_file": source.name, "source_sha256": source.sha256}
+    rows = [head | shared | {"notes": [], "remarks": style.remarks} for head in heads]
+    for place, row in enumerate(rows):
+        row["statement_version"] = versions[place]
+        row["line_count"] = bounds[place + 1] - bounds[place]
+        row["skipped"] = skipped[place]
+        row["questions"] = style.questions + questions[place]
     corpus = pa.Table.from_pylist(rows, CORPUS)
     for name in (*_KEY, "statement_version"):
         values[name] = relabelled(owners, corpus[name].to_pylist())
@@ -82,7 +73,7 @@ def make_statements(report: Report, source: Source, stem: str, style: Style) -> 
         "source_file": repeated(source.name, len(owners)),
         "source_sha256": repeated(source.sha256, len(owners)),
         "source_row": pa.array(grid.rows),
-        "source_text": grid.source_text(),
+        "source_text": source_text.result(),
     }
     return Parsed(corpus, table_of(LINES, values, len(owners)))
 
@@ -91,10 +82,12 @@ def _owners(report: Report) -> tuple[Ints, Ints, Mask]:
     """Each row's statement, each statement's first row, and the rows that give statements their dates.
 
     Payments make statements. A fee or payout whose key no payment shares joins its merchant's first.
+    A report with no payments at all makes one for each merchant.
     """
     values, is_founding = report.values, report.is_payment
     groups, count = group_codes([values[name] for name in _KEY if name in values])
     if not is_founding.any():
+        groups, count = group_codes([values["merchant"]])
         is_founding = (
             present(values["merchant"]) & present(values["settlement_currency"]) & present(values["captured"])
         )

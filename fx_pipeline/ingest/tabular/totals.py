@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, Ints, distinct, present
 from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, as_text, flags, is_text, matches
+from fx_pipeline.ingest.tabular.decimals import AMOUNT, Size
 from fx_pipeline.ingest.tabular.grid import Grid
-from fx_pipeline.ingest.tabular.numbers import AMOUNT, Size, read_numbers
+from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.style import Style
 
 _LABEL = re.compile(r"\b((sub-?)?tota(l|ls|le|al|ux)|sum(me|a)?|gesamt\w*|zwischensumme)\b", re.IGNORECASE)
@@ -32,11 +33,7 @@ def find_non_lines(grid: Grid, found: Mapping[str, Cells]) -> tuple[Ints, Ints]:
     totals, footers = [], []
     for place, at_end in zip(undated.tolist(), is_at_end, strict=True):
         cells = [cell for cell in grid.cells_at(place) if cell]
-        has_figure = any(found[name].printed(place) for name in _SUMMED)
-        is_labelled = len(cells) > 1 and any(map(_LABEL.search, cells))
-        if is_labelled or (
-            has_figure and len(cells) < len(found) - 1 and not found["transaction"].printed(place)
-        ):
+        if _is_total(cells, {name: each.printed(place) for name, each in found.items()}):
             totals.append(place)
         elif at_end and _is_footer(cells):
             footers.append(place)
@@ -53,6 +50,14 @@ def _undated(values: Column) -> Ints:
     text = as_text(values)
     others = np.flatnonzero(~flags(pc.and_(pc.greater_equal(text, "0"), pc.less(text, ":"))))
     return others[~matches(text.take(others), r"\p{Nd}")]
+
+
+def _is_total(cells: Sequence[str], named: Mapping[str, str]) -> bool:
+    """A row that has a reference and a currency is a line that has lost its dates, whatever else it says."""
+    if named["currency"] and named["transaction"] and not _LABEL.search(named["transaction"]):
+        return False
+    is_labelled = len(cells) > 1 and any(map(_LABEL.search, cells))
+    return is_labelled or (not named["transaction"] and any(named[name] for name in _SUMMED))
 
 
 def _is_footer(cells: Sequence[str]) -> bool:

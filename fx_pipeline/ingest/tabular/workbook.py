@@ -2,7 +2,6 @@
 
 import io
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
@@ -18,19 +17,12 @@ from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT
 from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, check_size, header_place
 from fx_pipeline.ingest.tabular.loose import Cell, cell_of, cells_of
 
-MAX_UNPACKED_BYTES = 2**30
 MAX_CELLS = 20_000_000
 _EMPTY: Cell = ("", TEXT)
 
 
 def read_workbook(content: bytes, fit: Fit) -> list[Grid]:
     """A grid for each worksheet that holds anything, hidden or not."""
-    # zipfile never unpacks more than a member declares, so the declared sizes are a true bound.
-    if (
-        sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        > MAX_UNPACKED_BYTES
-    ):
-        raise BadInput(f"the workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES:,} bytes")
     with warnings.catch_warnings():
         # They concern styles and extensions, which are not read.
         warnings.filterwarnings("ignore", module="openpyxl")
@@ -84,6 +76,9 @@ def _cell(cell: Any) -> Cell:
         return (value if isinstance(value, str) else "="), NO_VALUE
     if isinstance(value, datetime) and value.time() == time() and _shows_no_time(cell.number_format):
         return cell_of(value.date())
+    if isinstance(value, float | int) and "%" in cell.number_format:
+        # 1.2% is stored as 0.012, which is neither the amount nor the basis points that a reader sees.
+        return f"{value * 100:g}%", TEXT
     return cell_of(value)
 
 

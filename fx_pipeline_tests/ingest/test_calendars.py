@@ -1,0 +1,69 @@
+from datetime import date
+
+import pytest
+
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.calendars import public_holidays, read_calendar
+from fx_pipeline.ingest.tabular.small import read_records
+from fx_pipeline_tests.ingest.tabular.making import source, workbook
+
+FRIDAY, CHRISTMAS = date(2026, 4, 3), date(2026, 12, 25)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "date\n2026-12-25\n\n2026-04-03\n2026-12-25\n",
+        "Closed days\nDate;Name\n03/04/2026;Good Friday\n25/12/2026\n",
+        'date\n"Apr 3, 2026"\n"Dec 25, 2026"',
+        workbook(Spring=[["date"], [FRIDAY]], Winter=[["Date"], [CHRISTMAS]]),
+    ],
+    ids=["plain", "named", "words", "xlsx"],
+)
+def test_a_calendar_in_any_form(content):
+    assert read_calendar(source(content), Settings()) == [FRIDAY, CHRISTMAS]
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("2026-04-03\n", "needs the column date"),
+        ("date\n03/04/2026\n", "FX_DATE_ORDER"),
+        ("date,name\n,Easter\n", "is empty"),
+        (workbook(A=[["date"], [FRIDAY]], More=[[CHRISTMAS]]), "worksheet 'More' lists dates"),
+    ],
+)
+def test_a_damaged_calendar_is_refused(content, told):
+    with pytest.raises(BadInput, match=told):
+        read_calendar(source(content), Settings())
+
+
+@pytest.mark.parametrize(
+    ("name", "closed", "opened"),
+    [
+        ("target", date(2026, 5, 1), date(2026, 5, 4)),
+        ("GB", date(2026, 8, 31), date(2026, 8, 3)),
+        ("uk", date(2026, 4, 6), date(2026, 1, 2)),
+        ("gb-sct", date(2026, 8, 3), date(2026, 8, 31)),
+        ("US", date(2026, 11, 26), FRIDAY),
+    ],
+)
+def test_named_calendars(name, closed, opened):
+    assert closed in public_holidays(name)
+    assert opened not in public_holidays(name)
+
+
+@pytest.mark.parametrize("name", ["", "desk", "GB-XYZ", "utils"])
+def test_an_unknown_calendar_is_none(name):
+    assert public_holidays(name) is None
+
+
+def test_records_of_a_small_table():
+    text = "Merchant,Contract,From\n007,standard.toml,31/01/2026\n\nM-2,other.txt\n"
+    assert read_records(
+        source(text), ["merchant", "contract"], ["from", "to"], ["from", "to"], Settings()
+    ) == [
+        (2, {"merchant": "007", "contract": "standard.toml", "from": date(2026, 1, 31), "to": None}),
+        (4, {"merchant": "M-2", "contract": "other.txt", "from": None, "to": None}),
+    ]
