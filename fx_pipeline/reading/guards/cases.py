@@ -85,9 +85,9 @@ _LIMIT = cue(
     r"up to|at (?:most|least)|max\w*|min\w*|cap\w{0,3}|ceiling|floor|exceed\w*|between|from [0-9.,]+|first"
 )
 _OTHER_MEASURE = cue(
-    r"settle\w*|into|processed|signed|pegged|until|during|merchants|bound transactions|invoic\w+|separate\w*"
-    r"|billed|days?|(?:and|or) (?:\w+ ){1,2}currencies|of the (?:mark ?up|margin|spread|fee)|(?:and"
-    r"|plus) an? \w+ fee"
+    r"settle\w*|into(?! the (?:\w+ )?rate)|processed|signed|pegged|until|during|merchants|bound transactions"
+    r"|invoic\w+|separate\w*|billed|days?|(?:and|or) (?:\w+ ){1,2}currencies|of the (?:mark ?up|margin"
+    r"|spread|fee)|(?:and|plus) an? \w+ fee"
 )
 _HARMLESS = cue(
     r"whenever we convert|(?:whatever|regardless of|irrespective of) (?:the |its )?\w+(?: or \w+)?|whether"
@@ -100,7 +100,7 @@ _BEFORE_FIGURE = re.compile(rf"(?i)([a-z][a-z'-]*) (?:(?:to|at|an?) )*(?<![(,:] 
 _NEUTRAL_BEFORE_FIGURE = cue(
     r"is|it's|are|be|of|means|equals?|amounts|fixed|set|rises|falls|reduced|increased|carr(?:y|ies)|bears?|up"
     r"|(?:attract|incur|cost|pay|charge|add|take)s?|charged|subject|converted|with|mark ?up|margin|spread|fee"
-    r"|and|or|to|at|an?|standard|transactions|sales|refunds|bound"
+    r"|and|or|to|at|an?|standard|ccys|currencies|transactions|sales|refunds|bound"
 )
 _AFTER_FIGURE = re.compile(rf"(?i){_UNIT}(?:,(?= \w+ing\b))? ([a-z-]+)")
 _NEUTRAL_AFTER_FIGURE = cue(

@@ -27,28 +27,30 @@ _NUMBER_WORD = (
 _ANY_CLAUSE = (
     rf"{_FUNCTION_WORD}|{_LINES}|{_NUMBER_WORD}|credits?|card|amounts?|currenc\w+|conver\w+|foreign|fx"
     r"|remaining|others|rest|cases?|respect|relation|question|purposes?|schedule|apply|applicable|standard"
-    r"|exchange"
+    r"|exchange|said|aforementioned|effect|effective|inclusive|deviating|ccys?|presentation"
 )
 _WORDS_OF: dict[Clause, str] = {
     "C.1": (
-        r"present\w+|approved|accept\w*|admitted|submit|take|pay|settle\w*|payouts?|(?:nominated )?account"
-        r"|cardholders|customers|shoppers|deposits?|proceeds|sums|remuneration|multi currency|pounds|each an"
+        r"present\w+|approved|accept\w*|admitted|submit|take|pay|settle\w*|payouts?|(?:(?:nominated"
+        r"|designated) )?(?:bank )?account|cardholders|customers|shoppers|deposits?|proceeds|sums"
+        r"|remuneration|multi currency|pounds?|liberty|each an"
     ),
     "C.2": (
         r"(?:(?-i:[A-Z])\w+ ){0,2}treasury|reference|rates?|sheet|daily|published|fixing|settle\w*|captur\w+"
         r"|(?:(?:business|working|banking|same) )?day(?:s|'s)?|dates?|non|next|following|previous|preceding"
         r"|same|first|last|second|third|fourth|fifth|weekends?|holidays?|after|before|later|earlier"
         r"|latest(?= (?:are|is|on)\b|[.,;])|hours?|time|cut ?off|noon|midday|half|afternoon|morning|advance"
-        r"|text form|decisive|count|[ts](?= ?[-+])"
+        r"|text form|source|basis|decisive|count|[ts](?= ?[-+])"
     ),
     "C.3": (
         rf"{_MARKUP}|charge|reference|rates?|values?|size|absolute|presentment|approved|top|units?|cent|nil"
         r"|zero|least|most|more|less|up to|after|before|below|above|date|base|same|ordinary|normal|default"
-        r"|larger|band|following|first|lower|higher|deviation"
+        r"|larger|band|whole|following|first|lower|higher|deviation"
     ),
     "C.4": (
-        r"sums?|values?|settle\w*|round\w*|nearest|closest|even|next|whole|minor|units?|penny|pennies|cents?"
-        r"|fractions?|decimals?|favou?r|advantage|benefit|hal(?:f|ves)|ties|exact\w*|sign(?:ed)?|zero|state"
+        r"sums?|(?:counter)?values?|full|settle\w*|round\w*|nearest|closest|even|next|whole|minor|units?"
+        r"|penny|pennies|cents?|fractions?|decimals?|favou?r|advantage|benefit|hal(?:f|ves)|ties|exact\w*"
+        r"|sign(?:ed)?|zero|state"
     ),
 }
 _KNOWN = {clause: cue(f"{_ANY_CLAUSE}|{words}") for clause, words in _WORDS_OF.items()}

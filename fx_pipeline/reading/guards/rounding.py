@@ -35,7 +35,7 @@ _CUES = {
     "nearest": cue(r"nearest|closest|nearer|closer|commercial\w*"),
     "even": cue(r"(?:to|the|is|half|an|nearest) even|bankers?'?s?|divisible by (?:two|2)"),
     "away": cue(r"(?:away|further|farther) from zero|increases the absolute value"),
-    "tie": cue(r"hal(?:f|ves)\w*|ties?|mid ?(?:way|point)|equidistant|dead heat|equally"),
+    "tie": cue(r"hal(?:f|ves)\w*|ties?|mid ?(?:way|point)|equidistant|dead heat|banker\S*|equally"),
     "up": cue(r"up|upwards?|higher|next"),
     "down": cue(r"down|downwards?|lower"),
 }
