@@ -10,11 +10,10 @@ _VALUES = tag_set("FIG NUM TIME CUR DATE ORD")
 _FRAME = tag_set(
     "REPLACE REVOKED ERROR AMENDMENT BACKREF TERMS REF THAT IT WHICH BE WAS TO BY FOR ON AT FROM AND COMMA COLON "
     "OPEN CLOSE BUT NOW MERCHANT ACQUIRER MARKUP RATE FIGURE CUTOFF CLOCK BD LOWER CURRENCY ROUND APPLY ALL TXN "
-    "SO INSTEAD FORMERLY WORDING STANDARD IN"
+    "SO INSTEAD FORMERLY WORDING STANDARD IN ONE NAMEDDAY DAY DESPITE ACCEPT ALSO"
 )
 _NEW_COMES_FIRST = Pattern("(FIG|NUM|TIME|CUR|DATE|ORD) BD? (BE REPLACE FOR|REPLACE (?! TO|BY))")
 _READ_FORM = Pattern("(^|COMMA|COLON|BACKREF|TERMS) FOR (FIG|NUM|TIME|CUR|DATE|ORD) BD? COMMA? REPLACE")
-_APPLIES_TO_NOTHING = Pattern("APPLY TO NO TXN $")
 
 
 def _stated(tokens: Tokens) -> list[Token]:
@@ -115,11 +114,10 @@ def with_amendments(sentences: Sequence[Sentence]) -> list[Sentence]:
             sentence.tokens,
             tag_set("SEMI COLON") if "AMENDMENT" not in tags_of(sentence.tokens) else tag_set("SEMI"),
         )
-        edit = first[:-4] if _APPLIES_TO_NOTHING.found_in(first) else first
-        tags = tags_of(edit)
+        tags = tags_of(first)
         carry_out = _substitute if "REPLACE" in tags else _repeal
         is_edit = tags <= _FRAME | _VALUES and not tags.isdisjoint(("REPLACE", "REVOKED"))
-        if is_edit and carry_out(result, sentence._replace(tokens=edit)):
+        if is_edit and carry_out(result, sentence._replace(tokens=first)):
             sentence = sentence._replace(tokens=sum(rest, ()))
         result.append(sentence)
-    return [sentence for sentence in result if sentence.tokens]
+    return result

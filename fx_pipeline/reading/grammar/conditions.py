@@ -70,7 +70,7 @@ def _groups(run: list[Token], sentence: Sentence) -> list[tuple[str, list[Token]
     has_bare_comma = False
     for token in run:
         if token.tag not in CONDITION_TAGS:
-            between.add(token.tag)
+            between = {"VALUE"} if token.tag == "VALUE" else between | {token.tag}
             continue
         joiner = "OR" if "OR" in between else "AND" if "AND" in between else ""
         if groups and "VALUE" in between and (joiner or ("COMMA" in between and token.tag == "HEAD")):

@@ -61,6 +61,13 @@ def _cut(sentence: Sentence, start: int, left: int, right: int) -> int:
         if _binds(tokens[left:right]):
             raise unaccounted(sentence)
         return right
+    proviso = next((at for at in range(left, right) if tokens[at].value == "proviso"), None)
+    if (
+        proviso
+        and not _CONDITION_FOLLOWS.found_in(tokens[right:])
+        and tags_of(tokens[proviso:right]).isdisjoint(("OTHERWISE", "SEMI", "BUT"))
+    ):
+        return proviso
     strongest = max(strengths.values())
     cuts = [at for at, strength in strengths.items() if strength == strongest]
     if not _binds(tokens[cuts[0] : cuts[-1]]):

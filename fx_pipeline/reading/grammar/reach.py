@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from fx_pipeline.domain.terms import CLAUSES, Clause
-from fx_pipeline.reading.grammar.asides import is_aside, without_disclaimers
+from fx_pipeline.reading.grammar.aside_kinds import is_aside, without_disclaimers
 from fx_pipeline.reading.grammar.subjects import MAX_SENTENCE_CHARACTERS, SUBJECTS
 from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tagging import tag
@@ -13,7 +13,7 @@ from fx_pipeline.reading.injection import addresses_machine
 _EVERY_CLAUSE = frozenset(CLAUSES)
 _OVERRIDING = tag_set("DESPITE PREVAIL INSTEAD RATHER REPLACE REVOKED CHANGE NOT NO NIL EXCEPT UNLESS ONLY")
 _LIMITING = _OVERRIDING | tag_set("SUBJECTTO DISCRETION QUALIFIER KIND CUR DATE UPTO IF MAY SUSPENDED")
-_OTHER_TOPICS = tag_set("TOPIC OTHERFEE SEPARATE")
+_OTHER_TOPICS = tag_set("TOPIC OTHERFEE SEPARATE NOTICE RESERVE")
 _OPERATIVE = tag_set("FIG NUM TIME DATE CUR NIL NOT NO ONLY EXCEPT UNLESS DESPITE BLANK QUALIFIER REVOKED BE")
 
 # For each clause: words that state its term, as against merely mentioning its subject.
@@ -23,8 +23,8 @@ _STATES: dict[Clause, Pattern] = {
         "|(CUR|AMBIGUOUS) .* (ACCEPT|SETTLE|REFUSE|ADD|REVOKED|SUPPORT))"
     ),
     "C.2": Pattern(
-        "(CUTOFF|RATEDAY|DEEM .* CAPTURE|(RATE|CONVERT) .* (BD|DAY|CLOSED|TIME|WEEKDAY|AUTHORISE|QUALIFIER)"
-        "|(BD|DAY|CLOSED|TIME|WEEKDAY|AUTHORISE) .* (RATE|CONVERT))"
+        "(CUTOFF|RATEDAY|DEEM .* CAPTURE|(RATE|CONVERT) .* (BD|DAY|CLOSED|TIME|WEEKDAY|EVENT|QUALIFIER)"
+        "|(BD|DAY|CLOSED|TIME|WEEKDAY|EVENT) .* (RATE|CONVERT))"
     ),
     "C.3": Pattern(
         "(FIG|(NO|WITHOUT|NOT|NIL|SCALE|PART|RAISE|CUT|LOWER|FURTHER|DISCOUNT|MAY|CHANGE) [^COMMA]* MARKUP"
@@ -73,7 +73,7 @@ def _varies(sentence: str, clause: Clause, home: Clause | None) -> bool:
     ):
         return False
     # A markup's own conditions name currencies and capture dates without varying C.1 or C.2.
-    if home == "C.3" and clause != "C.4" and not tags.isdisjoint(("FIG", "MARKUP", "FEE")):
+    if home == "C.3" and clause != "C.4" and not tags.isdisjoint(("FIG", "MARKUP", "FEE", "CHARGE")):
         return (
             "CUTOFF" in tags
             or ("BD" in tags and "RATE" in tags)

@@ -9,8 +9,10 @@ from fx_pipeline.domain.terms import Clause
 from fx_pipeline.reading.grammar.amendments import with_amendments
 from fx_pipeline.reading.grammar.asides import without_asides
 from fx_pipeline.reading.grammar.currencies.resolver import read_currencies
+from fx_pipeline.reading.grammar.definitions import with_definitions
 from fx_pipeline.reading.grammar.markup.resolver import read_markup
 from fx_pipeline.reading.grammar.rate_date.resolver import read_rate_date
+from fx_pipeline.reading.grammar.rhetoric import without_elaborations, without_rhetoric
 from fx_pipeline.reading.grammar.rounding.resolver import read_rounding
 from fx_pipeline.reading.grammar.subjects import MAX_SENTENCE_CHARACTERS, SUBJECTS
 from fx_pipeline.reading.grammar.text.tagging import tag
@@ -44,14 +46,27 @@ def _sentences(text: ClauseText) -> list[Sentence]:
     return [Sentence(item, each, tag(each, SUBJECTS[text.clause].vocabulary)) for item, each in found]
 
 
+def _resolve(clause: Clause, sentences: Sequence[Sentence]) -> Candidate:
+    for sentence in sentences:
+        refuse_defects(sentence)
+    try:
+        return _RESOLVERS[clause](sentences)
+    except Defect:
+        raise
+    except Unread:
+        # A rule that stands without its own paraphrase is not undone by a paraphrase that cannot be parsed.
+        shorter = without_elaborations(sentences)
+        if shorter == sentences:
+            raise
+        return _RESOLVERS[clause](shorter)
+
+
 def read_clause(text: ClauseText) -> Candidate | Abstention:
     """Pure and bounded. A candidate means that every word was accounted for."""
     subject = SUBJECTS[text.clause]
     try:
-        sentences = with_amendments(without_asides(_sentences(text), subject))
-        for sentence in sentences:
-            refuse_defects(sentence)
-        return _RESOLVERS[text.clause](sentences)
+        sentences = with_amendments(without_rhetoric(without_asides(_sentences(text), subject)))
+        return _resolve(text.clause, with_definitions(sentences))
     except Unread as reason:
         return Abstention(f"{reason} {subject.question}", is_defect=isinstance(reason, Defect))
     except ValidationError:

@@ -2,7 +2,6 @@
 
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
-_OPPOSITE = {"GT": "LE", "LT": "GE", "AFTER": "LE", "BEFORE": "GE"}
 _KINDS = "(KIND|PAYMENT|TXN)"
 _SMALL = "(FOR|ON|TO|ALL|BE)*"
 
@@ -15,6 +14,14 @@ NEGATED_COMPARISONS = (
     Rule("MAY? (NOT|NO) BE? (GT|AFTER)", "LE"),
     Rule("MAY? (NOT|NO) BE? (LT|BEFORE)", "GE"),
 )
+
+SMALL_WORDS = (
+    drop(
+        "(BE|WAS|TO|FOR|ON|AT|BY|IN|ALL|ONE|SO|NOW|HOW|EITHER|APPLY|MERCHANT|ACQUIRER|PARTY|CUSTOMER|CURRENCY|CONVERT"
+        "|RATE|REFRATE|SHEET|WORDING|TERMS)"
+    ),
+)
+"""Dropped once a clause's phrases have taken what they need of them."""
 
 CURRENCY_LISTS = (
     drop("ITEM (?= CUR)"),
@@ -31,8 +38,12 @@ SALES_AND_REFUNDS = (
     Rule(
         f"(BOTH|EITHER)? {_SMALL} {{{_KINDS}}} (AND|OR|SLASH) {_SMALL} {{{_KINDS}}}", "BOTHKINDS", _both_kinds
     ),
-    Rule("WHETHER (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),
+    Rule("(WHETHER|BE IT) (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),
     Rule("{BOTHKINDS} (ALIKE|INCLUSIVE)", "COVERS"),
     Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),
+    Rule("^ SAME (BE|APPLY|FOR|TO|ON|ROUND)* {KIND} $", "COVERS", lambda _: {"kind"}),
+    Rule(
+        "^ {KIND} (BE|APPLY|DEEM|ROUND|CONVERT)+ (ALIKE|SAME) (KIND|PAYMENT)? $", "COVERS", lambda _: {"kind"}
+    ),
     Rule("BOTHKINDS", "TXN"),
 )

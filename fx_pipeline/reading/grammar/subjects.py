@@ -34,7 +34,7 @@ SUBJECTS: dict[Clause, Subject] = {
         "markup",
         "What markup applies to each kind of transaction?",
         names=tag_set("MARKUP RATE REFRATE CONVERT FIGURE"),
-        values=tag_set("FIG NIL SCALE"),
+        values=tag_set("FIG NIL SCALE CHARGE"),
     ),
     "C.4": Subject(
         "rounding",

@@ -1,53 +1,77 @@
 """Composes C.1's phrases: lists of currencies, and the verbs that accept, refuse or settle them."""
 
-from fx_pipeline.reading.grammar.shared_phrases import CURRENCY_LISTS, SALES_AND_REFUNDS
+from fx_pipeline.reading.grammar.shared_phrases import CURRENCY_LISTS, SALES_AND_REFUNDS, SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
-_VERB = "(ACCEPT|SUPPORT|TAKE)"
-_CHAFF = "(BE|WAS|MAY|TXN|FOR|TO|BY|ON|MERCHANT|ACQUIRER|APPLY|ALL|CURRENCY|WHICH|THAT|IT|CONVERT|ACCEPT|TAKE|SUPPORT)"
+_VERB = "(ACCEPT|SUPPORT|TAKE|ADD|PAY|APPLY)"
+_CHAFF = (
+    "(BE|WAS|MAY|TXN|FOR|TO|BY|ON|MERCHANT|ACQUIRER|CUSTOMER|APPLY|ALL|CURRENCY|WHICH|THAT|IT|CONVERT|ACCEPT"
+    "|TAKE|SUPPORT|NOW|PAY)"
+)
+_NO_CURRENCY = "[^CUR SEMI AMBIGUOUS]*"
+_PART_STARTS = "(^|(?<= SEMI|BUT|COMMA|AND|DASH))"
+_ANOTHER = "(OTHER|OTHERWISE|ANOTHER|UNLISTED)"
 
 _LISTS = (
-    drop("OPEN (ALL|AND)? ACCEPT CURRENCY? CLOSE"),
+    drop("OPEN (ALL|AND)? (ACCEPT|SETTLE)? CURRENCY? CLOSE"),
     drop("SEMI (?= AND? ITEM CUR)"),
     *CURRENCY_LISTS,
-    Rule("{CUR} SEMI? AND? {CUR}", "CUR", lambda one, more: one + more),
+    Rule("{CUR} (COMMA? (AND? ALSO|PLUS))? {CUR}", "CUR", lambda one, more: one + more),
     Rule("{CUR} SEMI AND? {CUR} (?= SEMI|$)", "CUR", lambda one, more: one + more),
     *SALES_AND_REFUNDS,
     drop("COVERS"),
     Rule("(PAYMENT|{KIND})", "TXN", lambda kind: None if kind == "refund" else "TXN"),
-    drop("(NUM|ONE) (?= ACCEPT? CURRENCY)"),
+    Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),
+    Rule("(ALL|BOTH) (IT|NUM CURRENCY?)", "THOSE"),
+    Rule("ALL (?= (BUT|EXCEPT) CUR)", "THOSE"),
+    Rule("(?<= THOSE) BUT (?= CUR)", "EXCEPT"),
+    drop("(NUM|ONE) (?= ACCEPT? CURRENCY|ACCEPT|SETTLE)"),
+)
+
+_REMARKS = (
+    drop(
+        "WHICHEVER (ONE|CURRENCY|THOSE|IT)* (IT|CUSTOMER|MERCHANT|TXN)? (BE|WAS)? (PAY|ACCEPT|TAKE|CHOOSE) CURRENCY?"
+    ),
+    drop("WHICHEVER (CURRENCY TXN?|TXN CURRENCY)"),
+    drop("(?<= SETTLE) (WITHIN|AFTER|ON)? (NUM|ORD|ONE|ALL|NEXT) (BD|DAY) ((AFTER|FROM)? CAPTURE)?"),
+    drop("(?<= CUR) (WITHIN|AFTER|ON) (NUM|ORD|ONE|ALL|NEXT) (BD|DAY) ((AFTER|FROM)? CAPTURE)?"),
+    drop(
+        f"{_PART_STARTS} (IF|TO) {_NO_CURRENCY} ({_ANOTHER}|ADD) {_NO_CURRENCY} (ASK|CONSENT) {_NO_CURRENCY} $"
+    ),
+    drop(
+        f"^ {_NO_CURRENCY} ({_ANOTHER} {_NO_CURRENCY} ADD|ADD {_NO_CURRENCY} CURRENCY) {_NO_CURRENCY} (CONSENT|AMENDMENT) {_NO_CURRENCY} $"
+    ),
+    drop(f"^ (ALL|ADD|CURRENCY|{_ANOTHER})+ ASK {_NO_CURRENCY} (CONSENT|AMENDMENT) {_NO_CURRENCY} $"),
+    drop(f"{_PART_STARTS} {_CHAFF}* {_ANOTHER} {_CHAFF}* (REFUSE|NOT {_CHAFF}+) (?= SEMI|COMMA|$)"),
+    drop(
+        f"({_PART_STARTS} {_CHAFF}*)? (NO|NOTHING|NOT {_CHAFF}*) {_ANOTHER} {_CHAFF}* (?= SEMI|COMMA|AND|$)"
+    ),
+    drop(f"{_PART_STARTS} (NEITHER|NO|(THAT|IT|THOSE) BE NOT) {_CHAFF}* CURRENCY {_CHAFF}* $"),
+    drop("COMMA? (IT|THAT)? BE? OTHERWISE CONTINUES"),
+    drop(f"{_PART_STARTS} ALL? OTHER (CURRENCY|BE)* CONTINUES ACCEPT?"),
 )
 
 _VERBS = (
-    Rule("WHATEVER CURRENCY? (IT|CUSTOMER|MERCHANT|TXN)? (BE|WAS)? (PAY|ACCEPT|TAKE) CURRENCY?", "COMMA"),
-    Rule("WHATEVER (CURRENCY TXN?|TXN CURRENCY)", "COMMA"),
-    Rule("CUSTOMER (MAY|ALSO|ONLY)* PAY MERCHANT?", "ACCEPT"),
+    Rule("(CUSTOMER (MAY|ALSO|ONLY|TO|NOW)* PAY MERCHANT?|PAY BY CUSTOMER|TXN FROM CUSTOMER)", "ACCEPT"),
     Rule("(?<! NOT) PAY", "SETTLE"),
-    Rule("SETTLE NOT ACCEPT CURRENCY BUT", "SETTLE"),
+    Rule("SETTLE (BE)? NOT ACCEPT CURRENCY BUT", "SETTLE"),
     drop("(?<= CUR) COMMA? (AND? NOT|RATHER) ACCEPT CURRENCY"),
-    Rule(f"(NO TXN|NOT) {_CHAFF}* EXCEPT (?= CUR)", "ACCEPT"),
-    drop(
-        f"(?<! NOT) (TXN {_CHAFF}*)? (ALL? OTHER|ALL? OTHERWISE) {_CHAFF}* (REFUSE|NOT {_CHAFF}+) (?= SEMI|$)"
-    ),
-    drop(f"(NO|NOT {_CHAFF}*) (OTHER|OTHERWISE) {_CHAFF}* (?= SEMI|COMMA|AND|$)"),
-    drop(f"^ (COMMA|BUT|AND|SEMI)* NEITHER {_CHAFF}* $"),
-    drop("^ (IF|TO) [^CUR]* (ANOTHER|OTHER) CURRENCY [^CUR]* ASK ACQUIRER? $"),
-    drop("COMMA? EVEN_IF [^CUR SEMI]* $"),
-    Rule(f"(NOT|REVOKED|NEITHER|NO) {_CHAFF}* {_VERB}", "REFUSE"),
-    Rule(f"ASK TO? (ADD|ACCEPT) (?= CUR {_CHAFF}* REFUSE)", "REFUSE"),
-    Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),
-    Rule("ALL IT", "THOSE"),
-    Rule("LIMITED", "ONLY"),
+    Rule("(?<= CUR) COMMA? (AND? NOT|RATHER|BUT NOT) (?= CUR)", "ANDNOT"),
+    Rule(f"(NO TXN|NOT|NO CURRENCY) {_CHAFF}* EXCEPT (?= CUR)", "ACCEPT"),
+    Rule(f"REVOKED {_CHAFF}* {_VERB}", "REVOKED"),
+    Rule(f"(NOT|NO) {_CHAFF}* {_VERB}", "REFUSE"),
+    Rule(f"ASK (TO|FOR)? (ADD|ACCEPT)? (?= CUR {_CHAFF}* REFUSE)", "REFUSE"),
+    Rule("REVOKED", "WITHDRAWN"),
+    Rule("(LIMITED|ONLY)", "ONLY"),
     Rule("TAKE", "TXN"),
-    Rule("DESPITE (BACKREF|THAT|IT)", "DESPITE"),
-    drop("(BY|LT)? AMENDMENT NUM?"),
-    # The verb nearest a list decides its role, so "transactions" must not stand for one beside "settle".
-    Rule("TXN (?= CUR COMMA? (BE|SETTLE)+ CUR)", "ACCEPT"),
+    Rule("DESPITE (BACKREF|THAT|IT|GT)", "DESPITE"),
+    Rule("(BY|LT)? AMENDMENT NUM?", "DESPITE"),
+    Rule("TXN (?= CUR COMMA? (BE|SETTLE|AND|CONVERT)+ CUR)", "ACCEPT"),
     Rule("TXN (WHICH|THAT) MERCHANT TXN", "ACCEPT"),
-    drop(
-        "(BE|MAY|TO|FOR|ON|BY|AT|ALL|MERCHANT|ACQUIRER|CUSTOMER|CURRENCY|APPLY|CONVERT|COLON|DASH|OPEN|CLOSE|IT|THAT"
-        "|WHICH|NOW|EITHER|BOTH|MEANS|FROM|THEN|ITEM|CONTINUES)"
-    ),
+    Rule("FROM (?= CUR (TO|SETTLE|AND)* CUR)", "ACCEPT"),
+    drop("CONVERT? FROM (?= ACCEPT)"),
+    *SMALL_WORDS,
+    drop("(MAY|CUSTOMER|COLON|DASH|OPEN|CLOSE|IT|THAT|WHICH|MEANS|FROM|THEN|ITEM|CONTINUES|BOTH|BACKREF)"),
 )
 
-PHRASES = (*_LISTS, *_VERBS)
+PHRASES = (*_LISTS, *_REMARKS, *_VERBS)

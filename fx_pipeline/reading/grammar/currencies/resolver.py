@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import CurrencyTerms
@@ -10,10 +11,10 @@ from fx_pipeline.reading.grammar.text.rules import Pattern, compose
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, split_at, tag_set, tags_of
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, require_only, unaccounted
 
-_ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE ADD")
-_WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ONLY ALSO DESPITE")
+_ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE WITHDRAWN ADD INITIAL")
+_WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ANDNOT ONLY ALSO DESPITE")
 _JOINERS = tag_set("COMMA AND")
-_NEEDS_A_CURRENCY = Pattern("(REFUSE|EXCEPT|ADD|DESPITE|ONLY)")
+_NEEDS_A_CURRENCY = Pattern("(REFUSE|WITHDRAWN|EXCEPT|ADD|DESPITE|ALSO)")
 
 
 @dataclass
@@ -22,6 +23,7 @@ class _Lists:
     supported: set[str] = field(default_factory=set)
     refused: set[str] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
+    not_settled: set[str] = field(default_factory=set)
     accepting: list[int] = field(default_factory=list)
     settling: list[int] = field(default_factory=list)
 
@@ -30,8 +32,8 @@ def _stretches(tokens: Tokens, sentence: Sentence) -> Iterator[Tokens]:
     """Cuts the tokens so that each stretch has one list of currencies, with the words that govern it."""
     lists = [at for at, token in enumerate(tokens) if token.tag in ("CUR", "THOSE")]
     start = 0
-    for left, right in zip(lists, lists[1:], strict=False):
-        joiners = [at for at in range(left + 1, right) if tokens[at].tag in _JOINERS | {"EXCEPT"}]
+    for left, right in pairwise(lists):
+        joiners = [at for at in range(left + 1, right) if tokens[at].tag in _JOINERS | {"EXCEPT", "ANDNOT"}]
         has_role = not (_ROLES | {"TXN"}).isdisjoint(tags_of(tokens[start:left]))
         if not joiners and not has_role:
             raise unaccounted(sentence)
@@ -45,6 +47,8 @@ def _role(stretch: Tokens, sentence: Sentence) -> str:
     tags = [token.tag for token in stretch]
     at = tags.index("CUR" if "CUR" in tags else "THOSE")
     roles = _ROLES.intersection(tags)
+    if "ANDNOT" in tags and not roles:
+        return "ANDNOT"
     if "EXCEPT" in tags:
         if roles - {"REFUSE"} or tags.index("EXCEPT") > at:
             raise unaccounted(sentence)
@@ -52,10 +56,10 @@ def _role(stretch: Tokens, sentence: Sentence) -> str:
     if "SETTLE" in roles and len(roles) > 1:
         # "We settle what you accept in euros" gives the list to the nearer verb, but only if that is certain.
         nearest = next((tag for tag in reversed(tags[:at]) if tag in _ROLES), None)
-        if nearest is None or not _ROLES.isdisjoint(tags[at:]) or "REFUSE" in roles:
+        if nearest is None or not _ROLES.isdisjoint(tags[at:]) or roles & {"REFUSE", "WITHDRAWN", "INITIAL"}:
             raise unaccounted(sentence)
         return nearest
-    for role in ("SETTLE", "REFUSE", "ADD", "ACCEPT", "SUPPORT"):
+    for role in ("SETTLE", "WITHDRAWN", "REFUSE", "ADD", "INITIAL", "ACCEPT", "SUPPORT"):
         if role in roles:
             return role
     if "TXN" in tags or "ALSO" in tags:
@@ -69,15 +73,17 @@ def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: S
         if "TXN" in tags and not lists.accepted and len(codes) > 1:
             raise unaccounted(sentence)
         lists.settled |= codes
-    elif role == "EXCEPT" or (role == "REFUSE" and not tags.isdisjoint(("DESPITE", "BUT"))):
+    elif role in ("EXCEPT", "WITHDRAWN") or (role == "REFUSE" and not tags.isdisjoint(("DESPITE", "BUT"))):
         lists.accepted -= codes
         lists.supported -= codes
         lists.refused |= codes
     elif role == "REFUSE":
         lists.refused |= codes
     elif role == "ADD" or "ALSO" in tags:
+        if not lists.accepted | lists.supported:
+            raise unaccounted(sentence)
         lists.accepted = (lists.accepted or lists.supported) | codes
-    elif role == "SUPPORT" and not lists.accepted and not lists.supported:
+    elif role in ("SUPPORT", "INITIAL") and not lists.accepted and not lists.supported:
         lists.supported = codes
     elif not lists.accepted or ("DESPITE" in tags and "ONLY" in tags):
         if lists.supported and not codes <= lists.supported:
@@ -100,6 +106,9 @@ def _read(sentence: Sentence, lists: _Lists) -> None:
             if role == "EXCEPT" and before not in ("ACCEPT", "SUPPORT"):
                 raise unaccounted(sentence)
             codes = {code for token in stretch if token.tag == "CUR" for code in token.value}
+            if role == "ANDNOT":
+                (lists.not_settled if before == "SETTLE" else lists.refused).update(codes)
+                continue
             if not codes and role not in ("ACCEPT", "SUPPORT"):
                 raise unaccounted(sentence)
             _take(lists, role, codes or set(lists.accepted or lists.supported), tags_of(stretch), sentence)
@@ -110,7 +119,7 @@ def read_currencies(sentences: Sequence[Sentence]) -> Candidate:
     for sentence in sentences:
         _read(sentence._replace(tokens=compose(sentence.tokens, PHRASES)), lists)
     accepted = lists.accepted or lists.supported
-    if both := accepted & lists.refused:
+    if both := accepted & lists.refused or lists.settled & lists.not_settled:
         raise Defect(f"The clause both allows and refuses {', '.join(sorted(both))}.")
     if not accepted or not lists.settled:
         raise Unread(f"No {'settlement' if accepted else 'presentment'} currency was found in the clause.")

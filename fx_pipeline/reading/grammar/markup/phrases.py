@@ -79,7 +79,13 @@ _NOUN = "(MARKUP|FIGURE|RATE)"
 _TIDYING = (
     Rule("IN (?= CUR)", "PRESENTED"),
     drop("IN"),
-    Rule("FEE", "MARKUP"),
+    Rule("CHARGE", "MARKUP"),
+    drop("(?<= REFRATE) BE? (RAISE|LOWER) BY (?= MARKUP? AT? FIG)"),
+    Rule(
+        "COMPOSED COLON? (NUM COMPONENT COLON?)? (UNKNOWN? (COMPONENT|MARKUP))? {FIG} (UNKNOWN? (COMPONENT|MARKUP))? COMMA? (AND|PLUS|ADD) (UNKNOWN? (COMPONENT|MARKUP))? {FIG} (UNKNOWN? (COMPONENT|MARKUP))?",
+        "FIG",
+        lambda one, other: one + other,
+    ),
     Rule("CONVERT MARKUP", "MARKUP"),
     drop("(COMMA UNSIGNED COMMA|OPEN UNSIGNED CLOSE|UNSIGNED)"),
     drop("STRICTLY (?= GT|LT|AFTER|BEFORE)"),
@@ -103,6 +109,11 @@ _LIMITS = (
         lambda bps: Limit("LE", bps),
     ),
     Rule("MAY? NOT MARKUP BE? GT {FIG}", "VALUE", lambda bps: Limit("LE", bps)),
+    Rule(
+        "^ (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN)+ GT {FIG}",
+        "VALUE",
+        lambda bps: Limit("LE", bps),
+    ),
     Rule("{FIG} (CEILING)", "VALUE", lambda bps: Limit("LE", bps)),
 )
 
@@ -182,14 +193,13 @@ _CURRENCIES_AND_KINDS = (
     Rule("(TXN|PAYMENT)", "HEAD", lambda: ALWAYS),
 )
 
-_BASE = f"(STANDARD? {_NOUN}|THAT {_NOUN}?|IT {_NOUN}?)"
+_BASE = f"(STANDARD {_NOUN}|MARKUP|FIGURE|(THAT|IT) (?! RATE|REFRATE))"
 
 _FIGURES = (
     drop("(?<= FIG) (ADD|GT|ON|TO)? (APPLY|BE)* (ADD|GT|ON|TO)* REFRATE"),
-    drop("(REFRATE|RATE) (PLUS|ADD) (?= MARKUP? FIG)"),
-    drop("(?<= REFRATE|RATE) BE? (RAISE|LOWER) BY (?= MARKUP? FIG)"),
-    Rule(f"(BOTH|ALL) (THAT|IT)? {_NOUN} (?= BE? (RAISE|CUT))", "CUMULATIVE"),
-    Rule("(RAISE|CUT|LOWER) (FROM FIG)? TO (?= FIG|NIL)", "INSTEAD"),
+    drop("(?<! STANDARD|THAT|IT|LOWER|SAME) (?<! CUR|KIND) (REFRATE|RATE) (PLUS|ADD) (?= MARKUP? FIG)"),
+    Rule(f"(BOTH|ALL) (THAT|IT)? {_NOUN} (?= BE? (RAISE|CUT|VALUE))", "CUMULATIVE"),
+    Rule("(RAISE|CUT|LOWER) (FROM FIG)? TO (?= FIG|NIL|PART|SCALE)", "INSTEAD"),
     Rule("(RAISE|PLUS|FURTHER) MARKUP? BY? FURTHER? {FIG} (ADD|ALSO)?", "VALUE", _up),
     Rule("(CUT|DISCOUNT|LESS|MINUS) BY? {FIG} LESS?", "VALUE", _down),
     Rule("{LOWER} BY {FIG}", "VALUE", lambda way, bps: _by(bps, -1 if way == "lower" else 1)),
@@ -214,6 +224,7 @@ _FIGURES = (
         lambda change: change._replace(of_standard=True) if isinstance(change, Change) else None,
     ),
     Rule("ADD {FIG}", "ADDED"),
+    Rule("{FIG} ADD (?= COMMA|SEMI|FOR|IF|$)", "ADDED"),
     Rule("(NO|WITHOUT ALL?|NOT (BE|APPLY|ADD)* (TO)? ALL?) MARKUP", "VALUE", lambda: _ZERO),
     Rule("(?<! THAT|IT|STANDARD|LOWER|FIG) MARKUP BE? NOT (BE|APPLY|ADD)+", "VALUE", lambda: _ZERO),
     Rule(

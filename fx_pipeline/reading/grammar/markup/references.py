@@ -6,15 +6,18 @@ from typing import Any
 from fx_pipeline.reading.grammar.conditions import When, compared, one_of
 from fx_pipeline.reading.grammar.markup.phrases import PHRASES
 from fx_pipeline.reading.grammar.text.rules import Rule, compose
-from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 
-_POINTERS = tag_set("THAT IT THEN THEREAFTER UNTILTHEN LARGER OTHER")
+_POINTERS = tag_set("THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
 _BACK_TO_A_VALUE = (
     Rule("(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|UPTO) ((THAT|IT) DAY|THEN)", "LASTDATE"),
+    Rule("THOSE (?= PRESENTED|IN CUR|CAPTURE|FOR? (GE|GT|LE|LT|NUM))", "LASTHEAD"),
+    Rule("THOSE", "IT"),
     Rule("(?<= GE|GT|LE|LT|FROM|UPTO) (THAT|IT) (SIZE|FIGURE)? (?! MARKUP|RATE|DAY)", "LASTSIZE"),
 )
+_STANDS_FOR = {"LASTDATE": ("DATE",), "LASTSIZE": ("NUM",), "LASTHEAD": ("TXN", "KIND", "PAYMENT")}
 _BACK_TO_A_CONDITION = (
-    Rule("ALL? OTHER PRESENTED? (CURRENCY|OWNCURRENCY)", "OTHERCURRENCY"),
+    Rule("(ALL? OTHER|MOST) PRESENTED? (CURRENCY|OWNCURRENCY)", "OTHERCURRENCY"),
     Rule("{LARGER} (?= HEAD|SIZE|IT)", "BEYOND"),
 )
 
@@ -22,10 +25,9 @@ _BACK_TO_A_CONDITION = (
 def _with_last_values(tokens: Tokens, earlier: list[Token]) -> Tokens:
     result: list[Token] = []
     for token in compose(tokens, _BACK_TO_A_VALUE):
-        if token.tag in ("LASTDATE", "LASTSIZE"):
-            wanted = "DATE" if token.tag == "LASTDATE" else "NUM"
-            found = {each.value: each for each in earlier + result if each.tag == wanted}
-            token = found.popitem()[1] if len(found) == 1 else token._replace(tag="THAT")
+        if wanted := _STANDS_FOR.get(token.tag):
+            found = [each for each in earlier + result if each.tag in wanted]
+            token = found[-1] if found else token._replace(tag="THAT")
         result.append(token)
     return tuple(result)
 
@@ -69,6 +71,9 @@ def with_references(sentences: Sequence[Sentence]) -> Iterator[Sentence]:
         for token in compose(tokens, _BACK_TO_A_CONDITION) if points_back else tokens:
             if token.tag in ("OTHERCURRENCY", "BEYOND", "THEREAFTER", "UNTILTHEN"):
                 named = {code for when in conditions for each, code in when.marks if each == "currency"}
+                named = named or {
+                    code for each in sentences for codes in values_of(each.tokens, "CUR") for code in codes
+                }
                 if when := _pointed_at(token, conditions, named):
                     token = Token("COND", when, token.text)
             elif token.tag in ("COND", "NAMED"):

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 
 from fx_pipeline.reading.grammar.conditions import condition_of
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
+from fx_pipeline.reading.grammar.markup.additions import with_additions_settled
 from fx_pipeline.reading.grammar.markup.phrases import Change
 from fx_pipeline.reading.grammar.markup.ranking import is_ranking, ranking_of
 from fx_pipeline.reading.grammar.markup.references import with_references
 from fx_pipeline.reading.grammar.provisions import Provision, Ranking
+from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, compose, drop
-from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _NOUN = "(MARKUP|FIGURE|RATE)"
@@ -19,29 +20,28 @@ _PLAIN_WORDS = (
     Rule("(?<= COND|HEAD) COMMA IF (?= (IT|MARKUP|FIGURE|RATE) (BE|APPLY|INSTEAD))", "THEN"),
     drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
     Rule("(?<= COND) PRESENTED? CURRENCY", "CURRENCY"),
-    Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE)", "OTHERWISE"),
+    Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE|IF IT BE? NOT (?= COMMA|SEMI|$))", "OTHERWISE"),
     drop("(?<= HEAD) (THAT|WHICH)"),
     drop("(?<= EXCEPT|BUT|AND|COMMA) THAT (?= FOR|ON|IF|HEAD|COND)"),
     Rule("THAT", "IT"),
     Rule("{NAMED}", "COND"),
     drop("(BY SIZE|BY CURRENCY|GT (?= REFRATE|RATE)|FOR MERCHANT)"),
     drop("BOTH (?= (FOR|ON|TO)? (HEAD|COND))"),
-    drop(
-        "(MARKUP|FIGURE|RATE|REFRATE|CONVERT|APPLY|ADD|BE|TO|FOR|ON|AT|BY|ALL|MERCHANT|ACQUIRER|PRESENTED|CURRENCY"
-        "|MEET|STANDARD|LOWER|SAME|NOW|EITHER|SHEET|OWNCURRENCY|CONTINUES)"
-    ),
-    drop("WAS? CAPTURE (?= COND)"),
+    *SMALL_WORDS,
+    drop("(MARKUP|FIGURE|ADD|PRESENTED|MEET|STANDARD|LOWER|SAME|OWNCURRENCY|CONTINUES|SIZE)"),
+    drop("CAPTURE (?= (HEAD|IT)? COND)"),
+    drop("ONLY (?= IF)"),
     drop("(ONLY (?= VALUE)|(?<= VALUE) ONLY $)"),
 )
 _STANDARD_AS_A_VALUE = (
     Rule(
-        f"(STANDARD|SAME) {_NOUN} (?! [^COMMA SEMI AND BUT]* (VALUE|ADDED|NOT))",
+        f"(STANDARD|SAME) {_NOUN} (?! [^COMMA SEMI AND BUT]* (VALUE|NOT))",
         "VALUE",
         lambda: Change(of_standard=True),
     ),
 )
 _NARROWING = Pattern(
-    f"^ BUT? COMMA? ((THAT|IT) LOWER? {_NOUN}?|LOWER {_NOUN}|(THAT|IT)? LOWER? NAMED) .* (ONLY|NOT)"
+    f"(^ BUT? COMMA? ((THAT|IT) LOWER? {_NOUN}?|LOWER {_NOUN}|(THAT|IT)? LOWER? NAMED) .* (ONLY|NOT)|^ BUT? COMMA? (ONLY (HEAD|COND|PRESENTED)+|(HEAD|COND|PRESENTED)+ NOT) (APPLY|FITS|FOR)+ (THAT|IT|LOWER)+ {_NOUN})"
 )
 _NO_CONCESSION = Pattern(
     f"^ (AND|BUT|COMMA)* NO (OTHER|FURTHER|LOWER|SEPARATE|DIFFERENT|OR)* ({_NOUN}|DISCOUNT|CUT)"
@@ -59,19 +59,6 @@ class Statements:
     is_cumulative: bool = False
 
 
-def _with_added(tokens: Tokens, provisions: Sequence[Provision]) -> Tokens:
-    """ "Add 25 bps" states the markup where none has been stated yet, and otherwise changes it."""
-    is_first = not provisions and "VALUE" not in tags_of(tokens)
-    opens = bool(tokens) and not tags_of(tokens) & {"ACQUIRER", "INSTEAD", "REFRATE"}
-    result = []
-    for token in tokens:
-        if token.tag == "ADDED" and (is_first or opens or "INSTEAD" in tags_of(tokens)):
-            is_change = not is_first and opens
-            token = Token("VALUE", Change(bps=token.value) if is_change else Decimal(token.value), token.text)
-        result.append(token)
-    return tuple(result)
-
-
 def _narrow(sentence: Sentence, provisions: list[Provision]) -> None:
     """ "That lower figure is for sales only", "The euro figure does not apply to refunds"."""
     named = values_of(sentence.tokens, "NAMED")
@@ -79,7 +66,7 @@ def _narrow(sentence: Sentence, provisions: list[Provision]) -> None:
     tags = [token.tag for token in sentence.tokens]
     rest = tuple(token for token in sentence.tokens if token.tag not in ("NAMED", "ONLY", "NOT"))
     rest_of_sentence = sentence._replace(tokens=compose(rest, _PLAIN_WORDS))
-    require_only(PUNCTUATION | tag_set("HEAD COND IT IF WHICH"), rest_of_sentence)
+    require_only(PUNCTUATION | tag_set("HEAD COND IT IF WHICH COVERS FITS"), rest_of_sentence)
     when = condition_of(rest_of_sentence.tokens, sentence)
     is_whole = (
         not named or {mark for mark in targets[0].when.marks if mark[0] == "currency"} <= named[0].marks
@@ -100,7 +87,12 @@ def _check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) ->
     ]
     tokens = compose(rest, _PLAIN_WORDS)
     require_only(_INERT | {"COND"}, sentence._replace(tokens=tokens))
-    if any(token.tag in ("HEAD", "COND") and token.value.marks for token in tokens) and len(provisions) != 1:
+    if not provisions or any(
+        each.when.marks & token.value.marks
+        for each in provisions
+        for token in tokens
+        if token.tag in ("HEAD", "COND")
+    ):
         raise unaccounted(sentence)
 
 
@@ -117,7 +109,7 @@ def _check_reference(new: Sequence[Provision], earlier: Sequence[Provision]) -> 
 
 
 def _take(sentence: Sentence, found: Statements) -> None:
-    tokens = _with_added(sentence.tokens, found.provisions)
+    tokens = sentence.tokens
     tags = tags_of(tokens)
     if "CUMULATIVE" in tags:
         found.is_cumulative = True
@@ -165,7 +157,7 @@ def _halves(sentence: Sentence) -> list[Sentence]:
 
 def _is_remark(tokens: Tokens) -> bool:
     tags = tags_of(tokens)
-    return tags.isdisjoint(("VALUE", "ADDED")) and (
+    return tags.isdisjoint(("VALUE",)) and (
         is_ranking(tokens)
         or _NO_CONCESSION.found_in(tokens)
         or _NARROWING.found_in(tokens)
@@ -175,7 +167,7 @@ def _is_remark(tokens: Tokens) -> bool:
 
 def statements_of(sentences: Sequence[Sentence]) -> Statements:
     found = Statements()
-    for sentence in with_references(sentences):
+    for sentence in with_additions_settled(sentences, with_references(sentences)):
         for half in _halves(sentence):
             _take(half, found)
     return found

@@ -8,7 +8,9 @@ from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import RateDateTerms
 from fx_pipeline.reading.grammar.conditions import Case
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
-from fx_pipeline.reading.grammar.rate_date.phrases import CLOSED_DAYS, EARLY, LATE, ON_TIME, Day
+from fx_pipeline.reading.grammar.rate_date.days import Day
+from fx_pipeline.reading.grammar.rate_date.examples import example_fits
+from fx_pipeline.reading.grammar.rate_date.phrases import CLOSED_DAYS, EARLY, LATE, ON_TIME
 from fx_pipeline.reading.grammar.rate_date.statements import Statements, statements_of
 from fx_pipeline.reading.grammar.text.tokens import Sentence
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote
@@ -34,10 +36,12 @@ def _offset(case: Case, provision: Provision) -> int:
     return 1 if offset == 0 and case["day"] != "open" else offset
 
 
-def _probe(provisions: Sequence[Provision]) -> tuple[_Offsets, list[Provision]]:
+def _probe(found: Statements) -> tuple[_Offsets, list[Provision]]:
+    provisions = found.provisions
     kinds = ("sale", "refund") if any("kind" in each.when.dimensions for each in provisions) else ("sale",)
     cases = cases_over(day=("open", *CLOSED_DAYS), time=_TIMES, kind=kinds)
-    contest = Contest(provisions, cases)
+    on_time = next(iter(found.on_time_is)) if len(found.on_time_is) == 1 else ON_TIME
+    contest = Contest(provisions, [{**case, "time": case["time"] or on_time} for case in cases])
     offsets: _Offsets = {}
     winners = []
     for at, case in enumerate(cases):
@@ -71,7 +75,7 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
     if not found.provisions:
         raise Unread("No day for the rate was found in the clause.")
     anchor = _anchor(found)
-    offsets, winners = _probe(found.provisions)
+    offsets, winners = _probe(found)
     shape = _shape(offsets)
     has_cutoff = "cutoff_inclusive" in shape
     if len(found.times) != has_cutoff or (has_cutoff and found.ignores_time) or len(found.zones) > has_cutoff:
@@ -89,6 +93,9 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
         }
         | {"rate_source": "ecb" if found.names_ecb else None}
     )
+    for sentence in sentences:
+        if sentence.aside and not example_fits(sentence.aside, terms):
+            raise Unread(f"The example in {quote(sentence.text)} does not fit the rule.")
     # With a cut-off, the sentence that states it is the one that explains a line's date.
     ranked = sorted(winners, key=lambda each: "time" not in each.when.dimensions)
     return Candidate(terms, tuple(dict.fromkeys(each.sentence.item for each in ranked)))

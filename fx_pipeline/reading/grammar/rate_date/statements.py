@@ -6,43 +6,73 @@ from datetime import time
 
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
 from fx_pipeline.reading.grammar.provisions import Provision
-from fx_pipeline.reading.grammar.rate_date.phrases import PHRASES, SOURCES, Day
+from fx_pipeline.reading.grammar.rate_date.days import ANCHORS, OFFSETS, Day
+from fx_pipeline.reading.grammar.rate_date.phrases import (
+    CLOSED_CONDITIONS,
+    LINES,
+    SOURCES,
+    TIMES,
+    on_time_counts_as,
+)
+from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Rule, compose, drop
-from fx_pipeline.reading.grammar.text.tokens import Sentence, tag_set, tags_of, values_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _NOTED = (
     drop("OPEN ZONE CLOSE"),
+    drop("OPEN ECB CLOSE"),
     drop("(ZONE|ECB)"),
-    drop("COMMA? WHICH? (WAS FORMERLY|FORMERLY WAS?) TIME COMMA?"),
+    drop("(COMMA|AND)? (NOT|RATHER) AT? TIME (?= COMMA|$)"),
 )
-_CHAFF = "(RATE|RATEDAY|APPLY|BE|THAT|FOR|ON|AT|ONE|PUBLISH|CONVERT|BY)*"
+_DEFINITIONS = (
+    Rule(
+        "(COMMA|SEMI|OPEN)? IF? {NAMEDDAY} (BE|COLON|FOR|TXN|COMMA|ALL)* {ANCHOR} (?! PLUS|MINUS|DASH)",
+        "DEFINED",
+        lambda name, day: (name, day),
+    ),
+    Rule("{ANCHOR} OPEN {NAMEDDAY} CLOSE", "GLOSSED", lambda day, name: (name, day)),
+)
+_CHAFF = (
+    "(RATE|RATEDAY|APPLY|BE|THAT|FOR|ON|AT|ONE|PUBLISH|CONVERT|BY|TO|FROM|ROLL|ACQUIRER|MERCHANT|IT|EITHER)*"
+)
 _DENIALS = (
-    Rule(f"(NEITHER|NOR|RATHER|NOT) {_CHAFF} {{VALUE}}", "DENIED"),
-    Rule("{VALUE} (IRRELEVANT|NOEFFECT RATE?|BE? NOT APPLY)", "DENIED"),
+    Rule(f"(NEITHER|NOR|RATHER|NOT|REVOKED) {_CHAFF} {{VALUE}}", "DENIED"),
+    Rule(f"(?<= DENIED) COMMA? OR {_CHAFF} {{VALUE}}", "DENIED"),
+    Rule(
+        f"{{VALUE}} RATE? (IRRELEVANT|NOEFFECT RATE?|BE? NOT {_CHAFF} (?= COMMA|SEMI|COLON|BUT|AND|$)|BE? REVOKED)",
+        "DENIED",
+    ),
+    Rule("{VALUE} (AND|OR) (?= DENIED)", "DENIED"),
     Rule("WHATEVER {VALUE}", "DENIED"),
+    drop("(?<= DENIED) (ALL? BEARING|CHANGE|NOEFFECT) ON? RATE?"),
 )
 _PLAIN_WORDS = (
-    drop("^ SO THAT? RATE UNKNOWN? UNKNOWN? COMMA"),
-    Rule("DEEM (TO BE|WAS)? CAPTURE ON? (?= VALUE)", "APPLY"),
-    Rule("DESPITE (BACKREF|TERMS|REF|THAT|IT)", "DESPITE"),
-    Rule("(ALL? OTHER|OTHERWISE)", "OTHERWISE"),
+    Rule("DEEM (TO|BE|WAS|IF|IT|HEAD)* CAPTURE? ON? (?= VALUE)", "APPLY"),
+    Rule("DESPITE ALL? (BACKREF|TERMS|REF|THAT|IT)", "DESPITE"),
+    Rule("^ IT THEN", "OTHERWISE"),
+    drop("COMMA THEN IT $"),
+    Rule("(ALL? OTHER|OTHERWISE|IF (IT|THAT) BE? NOT (?= COMMA|$))", "OTHERWISE"),
     drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
-    drop("CAPTURE (?= COND)"),
+    drop("CAPTURE (?= (BE|WAS|WHICH|THAT|ON|AT|HEAD|IT)* COND)"),
+    drop("(?<= COND|OTHERWISE|ALL) CAPTURE"),
     drop("AND_ALSO"),
-    Rule("AND (?= (ON|AT|FOR|IF|HEAD|IT|ALL)+ COND)", "OR"),
-    drop(
-        "(RATE|RATEDAY|SHEET|CONVERT|PUBLISH|APPLY|BE|WAS|TO|FOR|ON|AT|BY|FROM|ALL|MERCHANT|ACQUIRER|CURRENCY"
-        "|THAT|IT|ONE|NOW|CONTINUES|ALSO|DENIED|ROLL|WHICH)"
-    ),
+    Rule("AND (?= (ON|AT|FOR|IF|HEAD|IT|ALL|TO)+ COND)", "OR"),
+    drop("(?<= IF) THAT"),
+    *SMALL_WORDS,
+    drop("(RATEDAY|PUBLISH|FROM|THAT|IT|CONTINUES|ALSO|DENIED|ROLL|WHICH|SAME|BOTH|ALIKE)"),
+    drop("ONLY (?= COND|IF|VALUE)"),
+    drop("(?<= VALUE) ONLY"),
+    drop("(?<= COMMA|AND|OR) IF (?= COMMA|AND|OR)"),
 )
-_INERT = PUNCTUATION | tag_set("HEAD COVERS TIME")
-_ABOUT_THE_RATE = tag_set("RATE RATEDAY SHEET")
 _CUT_OFF_DEFINED = (
     drop(
-        "^ (ACQUIRER|BE|AT|NOW|COMMA|COLON|TIME|ALL|BD|DAY|ON|TO|FOR|CONVERT|RATE)* TIME (ALL|BD|DAY|ON)* SEMI"
+        "^ (ACQUIRER|BE|AT|NOW|COMMA|COLON|TIME|ALL|BD|DAY|ON|TO|FOR|CONVERT|RATE|APPLY|CAPTURE|HEAD|MERCHANT)* TIME "
+        "(ALL|BD|DAY|ON|APPLY|FOR|TO|HEAD)* (SEMI|COLON|COMMA AND|COMMA SO|DASH|$)"
     ),
 )
+_INERT = PUNCTUATION | tag_set("HEAD COVERS INSTEAD DESPITE THEN")
+_ABOUT_THE_RATE = tag_set("RATE RATEDAY SHEET")
 
 
 @dataclass
@@ -51,22 +81,56 @@ class Statements:
     denied: list[Day] = field(default_factory=list)
     times: set[time] = field(default_factory=set)
     zones: set[str] = field(default_factory=set)
+    names_the_rate: bool = False
     names_ecb: bool = False
     ignores_time: bool = False
+    on_time_is: set[int] = field(default_factory=set)
+    """What a capture at exactly the cut-off is said to count as."""
+    names: dict[str, Day] = field(default_factory=dict)
+    """Days that the clause names for itself, such as "T" or "the Transaction Date"."""
 
 
-def _take(sentence: Sentence, found: Statements) -> None:
+def _with_anchors(sentence: Sentence, found: Statements) -> Tokens:
     tokens = compose(sentence.tokens, SOURCES)
     found.zones.update(values_of(tokens, "ZONE"))
+    found.names_the_rate |= not _ABOUT_THE_RATE.isdisjoint(tags_of(tokens))
     found.names_ecb |= "ECB" in tags_of(tokens)
     tokens = compose(tokens, _NOTED)
     found.times.update(values_of(tokens, "TIME"))
-    tokens = compose(compose(tokens, PHRASES), _DENIALS)
+    tokens = compose(compose(compose(tokens, TIMES), ANCHORS), _DEFINITIONS)
+    for name, day in values_of(tokens, "DEFINED") + values_of(tokens, "GLOSSED"):
+        if found.names.setdefault(name, day) != day:
+            raise unaccounted(sentence)
+    return tokens
+
+
+def _named(token: Token, names: dict[str, Day]) -> Token:
+    if token.tag == "GLOSSED":
+        return Token("ANCHOR", token.value[1], token.text)
+    if token.tag == "NAMEDDAY" and token.value in names:
+        return Token("ANCHOR", names[token.value], token.text)
+    return token
+
+
+def _only_if(tokens: Tokens) -> Tokens:
+    """ "Does not take that rate unless ..." gives that rate on that condition."""
+    tags = [token.tag for token in tokens]
+    if [tags.count(tag) for tag in ("DENIED", "UNLESS", "VALUE")] != [1, 1, 0]:
+        return tokens
+    changed = {"DENIED": "VALUE", "UNLESS": "IF"}
+    return tuple(token._replace(tag=changed.get(token.tag, token.tag)) for token in tokens)
+
+
+def _take(sentence: Sentence, found: Statements) -> None:
+    tokens = tuple(_named(token, found.names) for token in sentence.tokens if token.tag != "DEFINED")
+    tokens = _only_if(compose(tokens, (*CLOSED_CONDITIONS, *OFFSETS, *LINES, *_DENIALS)))
     found.denied += values_of(tokens, "DENIED")
-    found.ignores_time |= {"time"} in values_of(tokens, "COVERS")
-    is_about_the_rate = bool(found.provisions) or not _ABOUT_THE_RATE.isdisjoint(tags_of(tokens))
+    found.ignores_time |= any("time" in covers for covers in values_of(tokens, "COVERS"))
+    if (side := on_time_counts_as(tokens)) is not None:
+        found.on_time_is.add(side)
+        return
     sentence = sentence._replace(tokens=compose(compose(tokens, _CUT_OFF_DEFINED), _PLAIN_WORDS))
-    if "VALUE" in tags_of(sentence.tokens) and is_about_the_rate:
+    if "VALUE" in tags_of(sentence.tokens) and found.names_the_rate:
         found.provisions += provisions_of(sentence, carries_over=False)
         return
     require_only(_INERT, sentence)
@@ -76,6 +140,7 @@ def _take(sentence: Sentence, found: Statements) -> None:
 
 def statements_of(sentences: Sequence[Sentence]) -> Statements:
     found = Statements()
-    for sentence in sentences:
+    # Names are gathered first, since a definition may follow the sentence that uses it.
+    for sentence in [each._replace(tokens=_with_anchors(each, found)) for each in sentences]:
         _take(sentence, found)
     return found

@@ -1,90 +1,149 @@
-"""Composes C.4's phrases: the direction of rounding, exact halves, the precision and worked examples."""
+"""Composes C.4's phrases: the direction of rounding, exact halves and the precision."""
 
 from decimal import Decimal
 
-from fx_pipeline.reading.grammar.conditions import ALWAYS, one_of
-from fx_pipeline.reading.grammar.shared_phrases import SALES_AND_REFUNDS
+from fx_pipeline.reading.grammar.conditions import ALWAYS, When, compared, one_of
+from fx_pipeline.reading.grammar.shared_phrases import NEGATED_COMPARISONS, SALES_AND_REFUNDS, SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
-BELOW_HALF, HALF, ABOVE_HALF = "below half", "half", "above half"
+BELOW_HALF, HALF, ABOVE_HALF = -1, 0, 1
 _TIE = one_of("fraction", (HALF,))
 _FAVOURING = {"MERCHANT": "ceiling", "ACQUIRER": "floor"}
 _OPPOSING = {"MERCHANT": "floor", "ACQUIRER": "ceiling"}
 _ON_A_SALE = {"up": ("away", "ceiling"), "down": ("toward", "floor")}
+_HALVES = (Decimal("0.5"), Decimal("0.005"), Decimal(5))
 
 
-def _explained(vague: str, mode: str) -> str | None:
+def _explained(one: str, other: str) -> str | None:
     """ "Down, toward zero" is one direction said twice."""
-    return mode if mode == vague or mode in _ON_A_SALE.get(vague, ()) else None
+    if one == other or other in _ON_A_SALE.get(one, ()):
+        return other
+    return one if one in _ON_A_SALE.get(other, ()) else None
 
 
-def _example(
-    minus: str | None, exact: Decimal, minus_too: str | None, result: Decimal
-) -> tuple[Decimal, Decimal]:
-    return -exact if minus else exact, -result if minus_too else result
+def _if_two(count: Decimal | int | str) -> bool | None:
+    return True if Decimal(count) == 2 else None
 
+
+def _against_half(comparison: str) -> When:
+    return compared("fraction", comparison, HALF)
+
+
+def _digits(low: Decimal, high: Decimal) -> When | None:
+    """A run of third decimals, such as 5 to 9."""
+    return (
+        _against_half("GE")
+        if (low, high) == (5, 9)
+        else _against_half("LT")
+        if (low, high) in ((0, 4), (1, 4))
+        else None
+    )
+
+
+_NOT_A_CONDITION = (
+    "COND KIND CUR UNKNOWN NUM MAY QUALIFIER MODE FAVOUR DATE DISCRETION ONLY SIGNED MERCHANT ACQUIRER HALF"
+)
 
 _PRECISION = (
+    *NEGATED_COMPARISONS,
     Rule(
-        "{MINUS}? SIGN? {NUM} BE? (BECOMES|ROUND (UP|DOWN)? TO?|TO|COLON) {MINUS}? SIGN? {NUM} (?! DECIMALS)",
-        "SAMPLE",
-        _example,
-    ),
-    Rule(
-        "(DECIMALS|DIGIT) (GT|AFTER) {ORD|NUM} DECIMALS?",
+        "(TXN|ALL|DECIMALS|DIGIT)? (CONVERT|AMOUNT)* (GT|AFTER) {ORD|NUM} (DECIMALS|DIGIT)?",
         "FRACTION",
-        lambda count: True if int(count) == 2 else None,
+        _if_two,
     ),
-    Rule(
-        "(TXN|ALL)? (GT|AFTER) {ORD|NUM} DECIMALS",
-        "FRACTION",
-        lambda count: True if int(count) == 2 else None,
-    ),
-    Rule(
-        "DECIMALS (CONVERT|AMOUNT)* (GT|AFTER) {ORD|NUM}",
-        "FRACTION",
-        lambda count: True if int(count) == 2 else None,
-    ),
-    Rule("{NUM} DECIMALS", "UNIT", lambda count: True if count == 2 else None),
-    Rule("{NUM}", "UNIT", lambda step: True if step == Decimal("0.01") else None),
-    drop("BETWEEN NUM (UNIT|AMOUNT)?"),
+    Rule("{NUM|ORD} DECIMALS", "UNIT", _if_two),
+    Rule("SIGN? {NUM}", "UNIT", lambda step: True if step == Decimal("0.01") else None),
+    Rule("(TXN|ALL|DECIMALS|DIGIT|FRACTION|AMOUNT)? (GT|AFTER|LT) (ONE|SETTLE|CURRENCY)* UNIT", "FRACTION"),
+    Rule("{ORD} (AND NEXT)? (DECIMALS|DIGIT)+", "FRACTION", lambda place: True if int(place) == 3 else None),
+    Rule("(ALL|OTHER|FURTHER)+ (DECIMALS|DIGIT)", "FRACTION"),
+    drop("(BETWEEN|FROM|TO) NUM NEXT? (UNIT|AMOUNT)+"),
     drop("(?<= MODE) NUM"),
-    Rule("EXACTLY? (PART|TIE) (UNIT|AMOUNT)? EXACTLY?", "COND", lambda: _TIE),
-    drop("FRACTION (?= COND)"),
-    drop(
-        "IF [^COMMA COND KIND CUR UNKNOWN NUM MAY QUALIFIER VALUE MODE UP DOWN FAVOUR GT LT GE LE DATE]* COMMA"
+    drop("NUM (?= NEXT|NEAREST)"),
+)
+
+_HALF_WAY = (
+    Rule("{NUM} (TO|DASH) {NUM}", "COND", _digits),
+    Rule("{NUM} OR_LESS", "COND", lambda digit: _digits(Decimal(0), digit)),
+    Rule("SIGN? {NUM} UNIT?", "HALF", lambda number: True if number in _HALVES else None),
+    Rule("ONE? {PART} ONE? (UNIT|AMOUNT)?", "HALF", lambda part: True if part == "0.5" else None),
+    Rule("((FROM|GE)? EXACTLY? HALF OR_MORE|(?<! SIZE) FROM HALF)", "COND", lambda: _against_half("GE")),
+    Rule("HALF OR_LESS", "COND", lambda: _against_half("LE")),
+    Rule("{GE|GT|LE|LT} HALF", "COND", _against_half),
+    Rule("(?<= COMMA|AND|SEMI|TXN) LT (THAT|IT)", "COND", lambda: _against_half("LT")),
+    Rule(
+        "(NEITHER BE NEAREST|BOTH BE TIE|NUM BE TIE|EXACTLY? (HALF|TIE) (UNIT|AMOUNT)? EXACTLY?)",
+        "COND",
+        lambda: _TIE,
     ),
+    drop("(FRACTION|FROM FRACTION) (?= BE? COND)"),
+    drop("(?<= COND) (BETWEEN|FROM|TO) (IT|NUM|UNIT|NEXT|BOTH|AMOUNT)+"),
+    # Every rounding is on condition that there is something to round.
+    drop(f"IF [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP]* COMMA"),
+    drop(f"IF [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP NEAREST]* $"),
+    drop("(WHICH|THAT)? (BE|EXACTLY)* NOT (BE|EXACTLY|TO|ON|AT|ALWAYS)* UNIT"),
+    drop("(NOT|NO) (BE|EXACTLY|TO|ON|AT)* FRACTION UNIT? (?= COMMA|SEMI|COLON|$)"),
+    drop("(?<= ROUND) (ONLY|ONE CLOCK)"),
 )
 
 _DIRECTIONS = (
+    drop("(COMMA? (NOR|NEITHER|AND? NOT) FAVOUR (EITHER|ALL|ONE)? PARTY|FAVOUR (NEITHER|NO) PARTY)"),
     drop("FAVOUR (?= [^MERCHANT ACQUIRER SEMI NOT]* FAVOUR TO (MERCHANT|ACQUIRER))"),
-    Rule("{MERCHANT|ACQUIRER} FAVOUR", "MODE", _FAVOURING.get),
+    Rule("{MERCHANT|ACQUIRER} BE? FAVOUR", "MODE", _FAVOURING.get),
     Rule("FAVOUR (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _FAVOURING.get),
+    Rule(
+        "FAVOUR (ALL|FRACTION|UNIT|ON|CONVERT|ROUND|AMOUNT|FROM|BE)+ TO {MERCHANT|ACQUIRER}",
+        "MODE",
+        _FAVOURING.get,
+    ),
+    Rule("{MERCHANT|ACQUIRER} (APPLY FAVOUR|KEEP (?= ALL? (FRACTION|IT)))", "MODE", _FAVOURING.get),
+    Rule("KEEP BY {MERCHANT|ACQUIRER}", "MODE", _FAVOURING.get),
     Rule("AGAINST (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _OPPOSING.get),
     Rule("{MERCHANT|ACQUIRER} AGAINST", "MODE", _OPPOSING.get),
-    Rule("UP", "MODE", lambda: "up"),
-    Rule("DOWN", "MODE", lambda: "down"),
+    Rule(
+        "(UP|GREATEST) (UNIT|AMOUNT|THAT|WHICH|BE)* LE (IT|THAT|EXACTLY|CONVERT|AMOUNT|ROUND)*",
+        "MODE",
+        lambda: "lower",
+    ),
+    Rule(
+        "(DOWN|LEAST) (UNIT|AMOUNT|THAT|WHICH|BE)* GE (IT|THAT|EXACTLY|CONVERT|AMOUNT|ROUND)*",
+        "MODE",
+        lambda: "higher",
+    ),
+    Rule("(UP|(?<= UNIT) GT)", "MODE", lambda: "up"),
+    Rule("(DOWN|(?<= UNIT) LT)", "MODE", lambda: "down"),
     Rule("DROP", "MODE", lambda: "toward"),
-    drop("(?<= MODE) (TO|AMOUNT|CONVERT|ROUND)* NEAREST (?= UNIT)"),
-    drop("NEAREST (?= MODE)"),
+    Rule(
+        "{MODE} (TO|AMOUNT|CONVERT|ROUND)* NEAREST (?= UNIT)",
+        "MODE",
+        lambda mode: None if mode == "even" else mode,
+    ),
+    drop("NEAREST (?= UNIT? MODE (UNIT|AMOUNT|DIGIT))"),
     Rule("NEAREST", "MODE", lambda: "closest"),
     Rule("{METHOD}", "MODE"),
 )
 
 _PLAIN_WORDS = (
     *SALES_AND_REFUNDS,
-    drop("(OPEN|COMMA WHICH) KIND? BE SIGNED AMOUNT? (CLOSE|COMMA)"),
+    drop(
+        "(OPEN|COMMA WHICH|COMMA|^) (KIND|BE|AND|COMMA|DEEM|AMOUNT|ROUND)* SIGNED (KIND|BE|AND|AMOUNT|SIGNED)* (CLOSE|COMMA|$)"
+    ),
     Rule("{KIND}", "HEAD", lambda kind: one_of("kind", (kind,))),
     Rule("(TXN|PAYMENT)", "HEAD", lambda: ALWAYS),
     Rule("DESPITE (BACKREF|TERMS|REF|THAT|IT)", "DESPITE"),
+    Rule("(ALL? OTHER|OTHERWISE)", "OTHERWISE"),
     drop(
-        "(ROUND|AMOUNT|CONVERT|SETTLE|UNIT|FRACTION|APPLY|BE|TO|FOR|ON|AT|BY|FROM|ALL|MERCHANT|ACQUIRER|CURRENCY|THAT|IT"
-        "|ONE|NOW|ALSO|WHICH|NEXT|DIGIT|WHATEVER|SO|EXAMPLE|BECOMES|SAME|ALIKE)"
+        "((WITHOUT|RATHER|COMMA NOT|COMMA NO|AND NOT) ROUND (?= COMMA|SEMI|CLOSE|$)|NOT BE? ROUND (?= COMMA? (BUT|COLON|SEMI)))"
     ),
-    Rule("(NOT|NEITHER|NOR|RATHER|NO) {MODE}", "DENIED"),
-    Rule("{MODE} (COMMA|OPEN|THATIS|COLON)* {MODE}", "MODE", _explained),
-    drop("THATIS"),
+    Rule("(?<= COMMA) SO", "THATIS"),
+    *SMALL_WORDS,
+    drop(
+        "(ROUND|AMOUNT|SETTLE|UNIT|FRACTION|FROM|THAT|IT|ALSO|WHICH|WHICHEVER|NEXT|DIGIT|EXAMPLE|SAME|ALIKE|BOTH|EXACTLY|THEN|MARKUP)"
+    ),
+    Rule("(NOT|NEITHER|NOR|RATHER|NO|WITHOUT|REVOKED) {MODE}", "DENIED"),
+    Rule("(?<= DENIED) OR {MODE}", "DENIED"),
+    Rule("{MODE} (COMMA|OPEN|THATIS|COLON|DASH|AND)* {MODE} (CLOSE)?", "MODE", _explained),
+    Rule("THATIS", "SEMI"),
     Rule("{MODE}", "VALUE"),
 )
 
-PHRASES = (*_PRECISION, *_DIRECTIONS, *_PLAIN_WORDS)
+PHRASES = (*_PRECISION, *_HALF_WAY, *_DIRECTIONS, *_PLAIN_WORDS)

@@ -9,6 +9,7 @@ from fx_pipeline.domain.terms import Rounding, RoundingTerms
 from fx_pipeline.reading.grammar.conditions import Case
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
+from fx_pipeline.reading.grammar.rounding.examples import Example, examples_in, split_off_examples
 from fx_pipeline.reading.grammar.rounding.phrases import ABOVE_HALF, BELOW_HALF, HALF, PHRASES
 from fx_pipeline.reading.grammar.text.rules import compose
 from fx_pipeline.reading.grammar.text.tokens import Sentence, tag_set, tags_of, values_of
@@ -22,9 +23,10 @@ _CONVENTIONS: dict[Rounding, tuple[str, str]] = {
     "merchant-favour": ("ceiling", ROUND_CEILING),
     "acquirer-favour": ("floor", ROUND_FLOOR),
 }
-_NOTED = tag_set("SAMPLE DENIED SIZE SIGNED")
-_INERT = PUNCTUATION | tag_set("HEAD COVERS")
-_CENT = Decimal("0.01")
+_NOTED = tag_set("DENIED SIZE SIGNED")
+_INERT = PUNCTUATION | tag_set("HEAD COVERS INSTEAD")
+_BY_SIZE = {"up": "away", "higher": "away", "down": "toward", "lower": "toward"}
+_BY_SIGN = {"higher": "ceiling", "lower": "floor"}
 
 
 def _move(mode: str, case: Case) -> str | None:
@@ -35,17 +37,39 @@ def _move(mode: str, case: Case) -> str | None:
             return "toward" if case["fraction"] == BELOW_HALF else "away"
         case "ceiling" | "floor":
             return "away" if is_sale == (mode == "ceiling") else "toward"
-        case "up" | "down":
+        case "up" | "down" | "higher" | "lower":
             # Below zero, "down" may mean toward zero or away from it.
-            return ("away" if mode == "up" else "toward") if is_sale else None
+            return _BY_SIZE[mode] if is_sale else None
     return {"closest": None, "nearest": "away", "half-even": "even"}.get(mode, mode)
 
 
-def _in_size(provision: Provision, by_size: bool, by_sign: bool) -> None:
+def _move_of(case: Case, provision: Provision) -> str | None:
+    return _move(provision.value, case)
+
+
+def _made_exact(provision: Provision, by_size: bool, by_sign: bool, examples: Sequence[Example]) -> str:
     """ "Refunds are rounded down" speaks of their size, unless the clause writes them as negative."""
-    names_refunds = "kind" in provision.when.dimensions and not by_sign
-    if provision.value in ("up", "down") and (by_size or names_refunds):
-        provision.value = "away" if provision.value == "up" else "toward"
+    mode: str = provision.value
+    if mode not in _BY_SIZE:
+        return mode
+    if by_size or (not by_sign and "kind" in provision.when.dimensions):
+        return _BY_SIZE[mode]
+    if by_sign and mode in _BY_SIGN:
+        return _BY_SIGN[mode]
+    is_tie_rule = "fraction" in provision.when.dimensions
+    for exact, result in examples:
+        if exact < 0 and (not is_tie_rule or abs(exact - result) == Decimal("0.005")):
+            shrinks = abs(result) < abs(exact)
+            if provision.when.holds({"kind": "refund", "fraction": HALF}):
+                as_a_sale = _BY_SIZE[mode]
+                return (
+                    as_a_sale
+                    if shrinks == (as_a_sale == "toward")
+                    else "floor"
+                    if as_a_sale == "toward"
+                    else "ceiling"
+                )
+    return mode
 
 
 def _provisions(sentences: Sequence[Sentence]) -> list[Provision]:
@@ -56,51 +80,47 @@ def _provisions(sentences: Sequence[Sentence]) -> list[Provision]:
             provisions += provisions_of(sentence)
             continue
         require_only(_INERT, sentence)
-        if tags_of(whole.tokens).isdisjoint(_NOTED) and any(
-            when.marks for when in values_of(whole.tokens, "HEAD")
-        ):
+        is_narrow = any(when.marks for when in values_of(whole.tokens, "HEAD"))
+        if is_narrow and tags_of(whole.tokens).isdisjoint(_NOTED - {"DENIED"}):
             raise unaccounted(sentence)
     return provisions
 
 
-def _moves(provisions: Sequence[Provision]) -> list[str | None]:
+def _moves(provisions: Sequence[Provision]) -> list[str]:
     contest = Contest(provisions, _CASES)
     moves = []
     for at, case in enumerate(_CASES):
         rivals = [each for each in contest.reaching(at) if _move(each.value, case)]
-        winner = contest.winner(rivals, partial(_move_of, case)) if rivals else None
-        moves.append(winner and _move(winner.value, case))
+        if not rivals:
+            what = "an exact half" if case["fraction"] == HALF else "a fraction"
+            raise Unread(
+                f"The clause does not say which way {what} of a minor unit goes on a {case['kind']}."
+            )
+        moves.append(str(_move_of(case, contest.winner(rivals, partial(_move_of, case)))))
     return moves
 
 
-def _move_of(case: Case, provision: Provision) -> str | None:
-    return _move(provision.value, case)
-
-
 def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
+    examples: list[Example] = []
+    composed = []
+    for sentence in sentences:
+        rule, example = split_off_examples(sentence.tokens)
+        examples += examples_in(example) + examples_in(sentence.aside)
+        composed.append(sentence._replace(tokens=compose(rule, PHRASES)))
+    said = [token for each in sentences for token in each.tokens]
     by_sign = any(
-        token.tag == "SIGNED" or ("negative" in token.text.lower() and token.tag == "KIND")
-        for each in sentences
-        for token in each.tokens
+        token.tag == "SIGNED" or (token.tag == "KIND" and "negative" in token.text.lower()) for token in said
     )
-    composed = [each._replace(tokens=compose(each.tokens, PHRASES)) for each in sentences]
-    noted = [token for each in composed for token in each.tokens if token.tag in _NOTED]
     provisions = _provisions(composed)
     if not provisions:
         raise Unread("No way of rounding was found in the clause.")
     for provision in provisions:
-        _in_size(provision, "SIZE" in tags_of(provision.sentence.tokens) or "SIZE" in tags_of(noted), by_sign)
+        provision.value = _made_exact(provision, "SIZE" in tags_of(said), by_sign, examples)
     moves = _moves(provisions)
-    if None in moves:
-        case = _CASES[moves.index(None)]
-        what = "an exact half" if case["fraction"] == HALF else "a fraction"
-        raise Unread(f"The clause does not say which way {what} of a minor unit goes on a {case['kind']}.")
+    denied = [mode for each in composed for mode in values_of(each.tokens, "DENIED")]
     for rounding, (mode, as_decimal) in _CONVENTIONS.items():
         if moves == [_move(mode, case) for case in _CASES]:
-            if mode in values_of(noted, "DENIED") or any(
-                abs(exact) > 10**15 or exact.quantize(_CENT, as_decimal) != result
-                for exact, result in values_of(noted, "SAMPLE")
-            ):
+            if mode in denied or not all(example.fits(as_decimal) for example in examples):
                 raise Unread("The clause's examples or exclusions do not fit the rounding that it states.")
             items = dict.fromkeys(each.sentence.item for each in provisions)
             return Candidate(RoundingTerms(rounding=rounding), tuple(items))

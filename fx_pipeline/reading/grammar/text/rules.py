@@ -59,6 +59,9 @@ class Pattern:
             depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
         return [tags for tags in needs if tags] or [frozenset(_TAG.findall(self.source))]
 
+    def may_match(self, tags: set[str]) -> bool:
+        return not any(needed.isdisjoint(tags) for needed in self.needs)
+
     def found_in(self, tokens: Tokens) -> bool:
         return self.regex.search(_spell(tokens)) is not None
 

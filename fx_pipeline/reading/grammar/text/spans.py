@@ -121,8 +121,9 @@ CURRENCIES = (
 
 NAMES = (
     # An acquirer's own name before its treasury or its rate: "the Harlow Treasury reference rate".
-    drop("NAME NAME? (?= TREASURY)"),
-    drop("TREASURY"),
+    drop("NAME NAME? (?= TREASURY|ACQUIRER (REFRATE|RATE))"),
+    drop("TREASURY TOPIC?"),
+    drop("QUALIFIER (?= TOPIC)"),
     Rule("NAME", "UNKNOWN"),
 )
 

@@ -21,6 +21,8 @@ class Sentence(NamedTuple):
     item: int
     text: str
     tokens: Tokens
+    aside: Tokens = ()
+    """What was set aside. Resolvers hold any worked example in it against their reading."""
 
 
 def tags_of(tokens: Iterable[Token]) -> set[str]:

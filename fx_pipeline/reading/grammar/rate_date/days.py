@@ -1,0 +1,131 @@
+"""Composes the days of C.2: capture or settlement, and so many Business Days from either."""
+
+from decimal import Decimal
+from typing import NamedTuple
+
+from fx_pipeline.reading.grammar.text.rules import Rule, drop
+
+
+class Day(NamedTuple):
+    """So many Business Days from an anchor. With no anchor, from the day that the clause is speaking of."""
+
+    anchor: str | None
+    offset: int
+
+
+def _counted(count: Decimal | int | None, sign: int, day: Day) -> Day | None:
+    days = Decimal(1 if count is None else count)
+    return Day(day.anchor, sign * int(days)) if day.offset == 0 and days == int(days) else None
+
+
+def _after(count: Decimal | int | None, day: Day) -> Day | None:
+    return _counted(count, 1, day)
+
+
+def _before(count: Decimal | int | None, day: Day) -> Day | None:
+    return _counted(count, -1, day)
+
+
+def _signed(day: Day, sign: str, count: Decimal) -> Day | None:
+    return _counted(count, 1 if sign == "PLUS" else -1, day)
+
+
+def _anchor(event: str) -> Day:
+    return Day({"CAPTURE": "capture", "SETTLE": "settlement"}.get(event, event), 0)
+
+
+_EVENT = "{CAPTURE|SETTLE|EVENT}"
+_WHO = "(IT|TXN|PAYMENT|KIND|MERCHANT|ACQUIRER|WHICH|THAT|BE|WAS|ON|ONE|ALL)*"
+_WHAT = (
+    "((FOR|THAT|ALL)? (IT|TXN|PAYMENT|KIND (?! AND|OR)))? (TO MERCHANT|FOR MERCHANT|BY MERCHANT|BY ACQUIRER)?"
+)
+_FROM = "(?<= AFTER|BEFORE|FOLLOWING|PRECEDING|FROM)"
+_RESTATED = "((BD|DAY) (THAT|WHICH)? BE?)?"
+
+ANCHORS = (
+    Rule(f"(DAY IF?|BD) {_WHO} {_EVENT} (?! DAY) {_WHAT} (BE|WAS)? (ON (?! CLOSED|BD))?", "ANCHOR", _anchor),
+    Rule(f"{_EVENT} (DAY|BD (?! AFTER|BEFORE))", "ANCHOR", _anchor),
+    Rule(f"{_FROM} (THAT|ONE|IT) (WHICH|ON)? {_WHO} {_EVENT} {_WHAT} ON?", "ANCHOR", _anchor),
+    Rule(f"{_FROM} {_WHO} {_EVENT} {_WHAT}", "ANCHOR", _anchor),
+    Rule(f"{_EVENT} (?= (PLUS|MINUS|DASH) (NUM|ONE))", "ANCHOR", _anchor),
+    Rule(f"(?<= RATEDAY) (COLON|BE|DASH) {_EVENT}", "ANCHOR", _anchor),
+    Rule(f"(?<= RATE) (AT|ON) {_EVENT} (?! COND|DAY)", "ANCHOR", _anchor),
+    Rule("EVENT", "ANCHOR", lambda: Day("other", 0)),
+    Rule(f"{_FROM} (THAT|IT) (DAY|BD)? (?! ANCHOR|TXN|PAYMENT|KIND)", "ANCHOR", lambda: Day(None, 0)),
+    drop(f"{_FROM} (THAT|IT|ALL|TXN|PAYMENT)+ (?= ANCHOR)"),
+)
+
+OFFSETS = (
+    Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} BD", "VALUE", _signed),
+    Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (?= [^SEMI]* INBD)", "VALUE", _signed),
+    Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (OPEN|COMMA) BD CLOSE?", "VALUE", _signed),
+    Rule("{ANCHOR} PLUS {NUM} DAY?", "VALUE", lambda day, count: None if count else day),
+    drop("INBD"),
+    Rule("ROLL? EARLIER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _before),
+    Rule("ROLL? LATER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _after),
+    Rule(
+        "{ANCHOR} (COMMA|AND|THEN|ROLL)* EARLIER BY? {NUM} BD",
+        "VALUE",
+        lambda day, count: _before(count, day),
+    ),
+    Rule(
+        "{ANCHOR} (COMMA|AND|THEN|ROLL)* LATER BY? {NUM} BD", "VALUE", lambda day, count: _after(count, day)
+    ),
+    Rule(
+        "(BD|DAY) (THAT|WHICH)? (BEFORE|PRECEDING) {ANCHOR} BY {NUM} BD",
+        "VALUE",
+        lambda day, count: _before(count, day),
+    ),
+    Rule(
+        "(BD|DAY) (THAT|WHICH)? (AFTER|FOLLOWING) {ANCHOR} BY {NUM} BD",
+        "VALUE",
+        lambda day, count: _after(count, day),
+    ),
+    Rule(
+        f"{_RESTATED} {{NUM|ORD}} PREVIOUS? BD (THAT|WHICH)? (BEFORE|PRECEDING|EARLIER FROM) {{ANCHOR}}",
+        "VALUE",
+        _before,
+    ),
+    Rule(
+        f"{_RESTATED} {{NUM|ORD}} NEXT? BD (THAT|WHICH)? (AFTER|FOLLOWING|NEXT|LATER FROM) {{ANCHOR}}",
+        "VALUE",
+        _after,
+    ),
+    Rule(
+        "(PREVIOUS|PRECEDING)? BD (THAT|WHICH)? BE? (BEFORE|PRECEDING) {ANCHOR}",
+        "VALUE",
+        lambda day: _before(1, day),
+    ),
+    Rule(
+        "(NEXT|FOLLOWING)? BD (THAT|WHICH)? BE? (AFTER|FOLLOWING|NEXT) {ANCHOR}",
+        "VALUE",
+        lambda day: _after(1, day),
+    ),
+    Rule("({ORD}|NEXT)? BD GE {ANCHOR}", "VALUE", lambda count, day: day if count in (None, 1) else None),
+    Rule("{ANCHOR}", "VALUE"),
+    Rule("{ORD} (?= (NEXT|FOLLOWING|PRECEDING)? BD)", "FIRSTOF", lambda count: True if count == 1 else None),
+    Rule(
+        "FIRSTOF? ((NEXT|FOLLOWING)+ (BD|DAY|ONE) (AFTER|LATER)?|BD (THAT|WHICH)? (AFTER|FOLLOWING|LATER))",
+        "VALUE",
+        lambda: Day(None, 1),
+    ),
+    Rule(
+        "FIRSTOF? ((PREVIOUS|PRECEDING|EARLIER)+ (BD|ONE) (BEFORE|EARLIER)?|BD (BEFORE|PRECEDING))",
+        "VALUE",
+        lambda: Day(None, -1),
+    ),
+    drop("(LATER|EARLIER) (?= (TO|AND|APPLY|RATE|THAT|FOR)* VALUE)"),
+    Rule(
+        "(ROLL LATER|(?<= COLON|DASH|APPLY) (FOLLOWING|NEXT) (?= CLOSE|COMMA|SEMI|$))",
+        "VALUE",
+        lambda: Day(None, 1),
+    ),
+    Rule(
+        "(ROLL EARLIER|(?<= COLON|DASH|APPLY) (PRECEDING|PREVIOUS) (?= CLOSE|COMMA|SEMI|$))",
+        "VALUE",
+        lambda: Day(None, -1),
+    ),
+    drop("(COLON|SEMI|COMMA|AND|DASH)+ (THAT|IT) BE (DAY|ONE) WHICH? (?= RATE)"),
+    drop("(?<= VALUE) COMMA? AND APPLY (RATE FOR? (THAT|IT)? DAY|(THAT|IT) DAY RATE)"),
+    Rule("((THAT|IT) SAME?|SAME) (BD|DAY)", "VALUE", lambda: Day(None, 0)),
+)

@@ -1,0 +1,101 @@
+"""Parts of a sentence that comment on a term without limiting it: questions, reasons and concessions."""
+
+from collections.abc import Sequence
+
+from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
+
+_SIGNS = tag_set("QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
+_BINDING = "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN DROP BD"
+_OPEN_QUESTION = Pattern(f"^ [^{_BINDING}]* (WHICH|HOW) [^{_BINDING}]* QUESTION $")
+_REASONS = (
+    drop(f"^ (PURPOSE|SO THAT?|BECAUSE) [^COMMA {_BINDING} TXN PAYMENT]* COMMA"),
+    drop(
+        f"^ (RATE|REFRATE|CONVERT|ACQUIRER|CURRENCY) [^SEMI COLON {_BINDING} TXN PAYMENT MARKUP CAPTURE SETTLE MAY]* (COMMA|DASH) SO"
+    ),
+    # "Pesos cost us more, so for those it is 2.8%": the reason supplies the subject.
+    drop(
+        f"(?<= CUR|KIND) (APPLY|BE) [^SEMI COMMA {_BINDING} MARKUP]* COMMA SO (FOR|ON|IN|TO)? (IT|THOSE) NUM?"
+    ),
+    drop(f"COMMA? (PURPOSE|BECAUSE) [^COMMA SEMI {_BINDING} TXN PAYMENT MAY MARKUP]* $"),
+)
+
+_CONCEDING = tag_set("WHATEVER EVEN_IF WHETHER")
+_CONCESSION_ENDS = tag_set("COMMA SEMI CLOSE BUT COLON OPEN IF UNLESS EXCEPT")
+_MAIN_CLAUSE = tag_set("FIG MARKUP NIL RATE REFRATE ROUND MODE UP DOWN DROP FAVOUR NEAREST APPLY")
+_CONDITIONS = tag_set("CUR NUM DATE TIME AMBIGUOUS")
+_DIMENSIONS = {"CURRENCY": "currency", "OWNCURRENCY": "currency", "CUR": "currency", "KIND": "kind"}
+_DIMENSIONS |= {"SIZE": "size", "LARGER": "size", "NUM": "size", "CLOCK": "time", "DATE": "date"}
+
+_MAY_VARY = tag_set(
+    "UNKNOWN FIG NIL TIME CUTOFF CUR DATE QUALIFIER EXCEPT UNLESS MAY DISCRETION EXTERNAL BLANK MARKUP CLOSED"
+)
+
+
+def _with_concessions(tokens: Tokens) -> Tokens:
+    """Turns "whatever the currency" and "even if ..." into COVERS tokens: they widen, and never limit."""
+    start = next((at for at, token in enumerate(tokens) if token.tag in _CONCEDING), None)
+    if start is None:
+        return tokens
+    end = next(
+        (at for at in range(start + 1, len(tokens)) if tokens[at].tag in _CONCESSION_ENDS), len(tokens)
+    )
+    said = tags_of(tokens[start + 1 : end])
+    # "2% or whatever we decide" names a thing, and concedes nothing.
+    is_object = start > 0 and tokens[start - 1].tag in (
+        "OR",
+        "BE",
+        "PLUS",
+        "AT",
+        "TO",
+        "APPLY",
+        "BY",
+        "ON",
+        "FOR",
+    )
+    takes_conditions = "WHETHER" in tags_of(tokens[start:end]) or tokens[start].tag == "EVEN_IF"
+    if (
+        (is_object and said - {"CURRENCY"})
+        or said & _MAIN_CLAUSE
+        or (said & _CONDITIONS and not takes_conditions)
+    ):
+        return (*tokens[: start + 1], *_with_concessions(tokens[start + 1 :]))
+    dimensions = {_DIMENSIONS[tag] for tag in said if tag in _DIMENSIONS}
+    if "CUR" in said:
+        dimensions.discard("currency")
+    covers = Token("COVERS", dimensions, " ".join(token.text for token in tokens[start:end]))
+    return (*tokens[:start], covers, *_with_concessions(tokens[end:]))
+
+
+def without_rhetoric(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """An open question is dropped. Any other ("Refunding a customer?") is a condition on its answer."""
+    result: list[Sentence] = []
+    asked: Tokens = ()
+    for sentence in sentences:
+        tokens = sentence.tokens
+        if not _SIGNS.isdisjoint(tags_of(tokens)):
+            tokens = () if _OPEN_QUESTION.found_in(tokens) else _with_concessions(compose(tokens, _REASONS))
+        if tokens and tokens[-1].tag == "QUESTION" and sentence is not sentences[-1]:
+            asked, tokens = (*asked, Token("IF", "IF", "?"), *tokens[:-1], Token("COMMA", "COMMA", "?")), ()
+        elif tokens and asked:
+            asked, tokens = (), asked + tokens
+        result.append(sentence if tokens is sentence.tokens else sentence._replace(tokens=tokens))
+    return result if not asked else list(sentences)
+
+
+def without_elaborations(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """Drops a closing "so that ..." or "that is, ..." made of known words that could vary nothing."""
+    result = []
+    for sentence in sentences:
+        tokens = sentence.tokens
+        for at in range(len(tokens)):
+            is_start = tokens[at].tag in ("SO", "THATIS", "BECAUSE") and (at > 0 or result)
+            if (
+                is_start
+                and _MAY_VARY.isdisjoint(tags_of(tokens[at:]))
+                and tags_of(tokens[at:]).isdisjoint(("SEMI", "BUT"))
+            ):
+                sentence = sentence._replace(tokens=tokens[:at], aside=sentence.aside + tokens[at:])
+                break
+        result.append(sentence)
+    return result
