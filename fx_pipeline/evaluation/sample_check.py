@@ -199,7 +199,7 @@ def _quotes(rates: pa.Table, sheet: str, day: date) -> Quotes:
 
 def _line(row: _Row) -> Line:
     captured, offset_minutes = row["captured"], row["captured_utc_offset_minutes"]
-    has_time = row["captured_has_time"] is not False
+    has_time = bool(row["captured_has_time"])
     if has_time and offset_minutes is not None:
         captured = captured.replace(tzinfo=timezone(timedelta(minutes=offset_minutes)))
     return Line(
@@ -227,7 +227,7 @@ def _exact(value: Decimal | None) -> Fraction | None:
 def _field_differences(found: _Row, verdict: Verdict) -> Iterator[str]:
     derived = {name: getattr(verdict, name) for name in LINE_FIELDS}
     derived["unresolved_terms"] = list(verdict.unresolved_terms)
-    if not -(2**63) <= (verdict.impact_minor or 0) < 2**63:
+    if abs(verdict.impact_minor or 0) >= 2**63:
         derived["impact_minor"] = None  # the column cannot hold it
     stored = found | {"contract_markup_bps": _exact(found["contract_markup_bps"])}
     for name, value in derived.items():

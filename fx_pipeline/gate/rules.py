@@ -26,7 +26,8 @@ def derive(line: Line, context: Context, is_repeat: bool) -> Verdict:
     case = _Case(line, context)
     listed = context.terms["C.1"]
     if listed is not None and line.currency not in listed["currencies"]:
-        unread = case.bases(case.unread)
+        # No sheet is expected to quote this currency, so a gap is not listed.
+        unread = case.bases(case.unapplied)
         return Verdict(
             None, None, None, "CURRENCY-NOT-CONTRACTED", "contracted-currency", None, unread, "line"
         )
@@ -57,11 +58,13 @@ class _Case:
         self.sheet = context.sheet((line.currency, self.rate_date)) if self.rate_date else None
         self.scale: int = 10**context.minor_units
         self.settled = line.settled * self.scale
-        self.unread = {clause for clause, term in context.terms.items() if term is None}
+        unread = {clause for clause, term in context.terms.items() if term is None}
+        self.unapplied = unread if self.rate_date else unread | {"C.2"}
         # Only a printed rate can be in breach of a statement's own sheet by being absent from it.
         gap_is_evidence = context.sheet_is_own and not self.is_all_in
-        rate_is_open = self.rate_date is None or (self.sheet is None and not gap_is_evidence)
-        self.unresolved = self.bases(self.unread | {"C.2"} if rate_is_open else self.unread)
+        self.unresolved = self.bases(
+            self.unapplied if self.sheet or gap_is_evidence else self.unapplied | {"C.2"}
+        )
 
     def bases(self, clauses: set[str]) -> tuple[str, ...]:
         """In rule order. An all-in line does not need C.4."""
