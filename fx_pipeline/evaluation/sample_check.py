@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from fx_pipeline.domain.columns import Ints, concatenated, distinct
 from fx_pipeline.domain.inputs import DEFAULT, Reference
@@ -81,7 +82,7 @@ def _sample(batches: Batches, size: int, seed: str) -> tuple[pa.Table, pa.Table]
     return lines, findings
 
 
-def _winners(lots: Ints, findings: pa.Table, size: int) -> Ints:
+def _winners(lots: NDArray[np.float64], findings: pa.Table, size: int) -> Ints:
     """The places of the lowest lot of each kind of finding, then of the lowest others, in row order."""
     if len(lots) <= size:
         return np.arange(len(lots))
