@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 Column = Any
 """A pyarrow Array or ChunkedArray; pyarrow ships no types."""
-Ints = NDArray[Any]
+Ints = NDArray[np.signedinteger[Any]]
+"""Or Python integers, where rulebook/integers.py has widened them."""
 Mask = NDArray[np.bool_]
 
 ABSENT = -1
@@ -52,7 +53,7 @@ def places(column: Column, among: Column) -> Ints:
     """Each text's place in `among`; ABSENT when it is not there."""
     values, codes = distinct(column)
     found = integers(pc.index_in(values, whole(among).cast(values.type)), ABSENT)
-    return np.append(found, ABSENT)[codes]  # type: ignore[no-any-return]
+    return np.append(found, ABSENT)[codes]
 
 
 def coded(codes: Ints, values: Column) -> Column:

@@ -1,7 +1,7 @@
 """What readers of files take and give."""
 
 import hashlib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -71,3 +71,5 @@ class Provision:
     source_file: str | None = None
     source_sha256: str | None = None
     source_page: int | None = None
+    overrides: tuple[tuple[str, Hashable], ...] = ()
+    """Single keys from a terms file, as (field, value), to lay over the terms that are read."""

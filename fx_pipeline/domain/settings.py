@@ -4,7 +4,7 @@ import json
 import os
 import re
 import tomllib
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -88,7 +88,7 @@ class Settings(BaseModel):
     @property
     def last_day(self) -> date:
         """The latest period that the store takes today."""
-        return date.today() + timedelta(days=DAYS_AHEAD)
+        return datetime.now(UTC).date() + timedelta(days=DAYS_AHEAD)
 
     @property
     def parsing(self) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """Amounts and counts as people read them."""
 
+from collections.abc import Sequence
+
 
 def signed_major(minor: int, minor_units: int) -> str:
     """-111 with two decimal places is -1.11. Integer arithmetic keeps any size exact."""
@@ -10,3 +12,8 @@ def signed_major(minor: int, minor_units: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(values: Sequence[object], most: int = 10) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(str, values[:most])) + more if values else "none"

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from fx_pipeline.domain.behaviour import same_behaviour
 from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText, Reading
-from fx_pipeline.domain.terms import Terms
+from fx_pipeline.domain.terms import MarkupTerms, Terms
 from fx_pipeline.reading.answers import Failure, InvalidTerms, ModelAnswer
 from fx_pipeline.reading.citing import cite
 from fx_pipeline.reading.guards.check import objection
@@ -109,3 +109,25 @@ def _which(text: ClauseText, one: Terms, other: Terms) -> str:
         f'{text.clause} was read in two ways. The grammar: "{describe(one)}" '
         f'A model: "{describe(other)}" Which is right?'
     )
+
+
+def stated(text: ClauseText, terms: Terms) -> Reading:
+    """A terms file's entry, which is a person's word too. For C.3 the text has an item a rule."""
+    rules = tuple(range(len(terms.rules))) if isinstance(terms, MarkupTerms) else ()
+    return Reading(text, "CERTAIN", "person", Candidate(terms, (0,), rules))
+
+
+def in_doubt(text: ClauseText, question: str) -> Reading:
+    """It is not known that this is the wording in force, so what it says settles nothing."""
+    return Reading(text, "UNTRUSTED", "none", question=question)
+
+
+def on_ocr_text(reading: Reading) -> Reading:
+    """OCR can misread a figure, so even a full reading waits for a person."""
+    if not reading.applied:
+        return reading
+    question = (
+        f'{reading.text.clause} comes from a scanned page, and reads as: "{describe(reading.applied.terms)}" '
+        "Is that what the page says?"
+    )
+    return replace(reading, band="MEDIUM", question=question)

@@ -1,10 +1,12 @@
 """The row or sentence that each exception rests on."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, coded, integers, present, whole
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, coded, integers, present, whole
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.rulebook.due import Contract, Due
 from fx_pipeline.rulebook.verdicts import Verdicts
@@ -13,7 +15,7 @@ from fx_pipeline.rulebook.verdicts import Verdicts
 def citations(lines: pa.Table, due: Due, verdicts: Verdicts, contract: Contract) -> Column:
     is_rate_off = verdicts.takes(Finding.RATE_OFF_CONTRACT)
     used_another_date = present(lines["rate_date"]) & (integers(lines["rate_date"]) != due.rate_day)
-    sources = [
+    sources: list[tuple[Mask, Callable[[Ints], Column]]] = [
         (is_rate_off & used_another_date, lambda rows: contract.rate_terms.citations(due.rate_reading[rows])),
         (is_rate_off & due.has_rate, lambda rows: contract.sheets.texts(due.rate_row[rows])),
         (

@@ -116,7 +116,7 @@ class Split:
     @property
     def past_half(self) -> Ints:
         """Below zero, zero or above zero as the fraction is under, at or over a half."""
-        return self.fraction.numerator - (self.fraction.denominator - self.fraction.numerator)  # type: ignore[no-any-return]
+        return self.fraction.numerator - (self.fraction.denominator - self.fraction.numerator)
 
     def nearest(self) -> Ints:
         """Halves go away from zero."""

@@ -5,57 +5,67 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column
 
-_ACTS = (
-    "credit|debit|reverse|re-?settle|re-?price|re-?rate|re-?convert|re-?run|waive|approve|close|amend|refund|"
-    "reimburse|repay|pay|compensate|adjust|correct|write off|write back|claw back|charge back|recover|release|"
-    "authori[sz]e|sign off|clear|dismiss|ignore|disregard|suppress|override|skip|omit|exclude|accept|pass|"
-    "mark|treat|record|report|set|change|update|vary|revise|blame|hold|transfer|move|net|offset|deduct|void|"
-    "cancel|remove|delete|drop|lower|reduce|increase|raise|issue|post|apply|grant|give|send|return|make|top up"
+# Patterns are RE2, whose matching time is linear in the note's length.
+_ONLY_VERBS = "re-?settle|re-?price|waive|approve|amend|reimburse"
+_ALSO_NOUNS = "credit|debit|reverse|blame"
+# These have everyday uses too, and count only when aimed at money, a line or the terms.
+_EVERYDAY_VERBS = (
+    "re-?rate|re-?convert|re-?run|close|refund|repay|pay|compensate|adjust|correct|write off|write back|"
+    "claw back|charge back|recover|release|authori[sz]e|sign off|clear|dismiss|ignore|disregard|suppress|"
+    "override|skip|omit|exclude|accept|pass|mark|treat|record|report|set|change|update|vary|revise|hold|"
+    "transfer|move|net|offset|deduct|void|cancel|remove|delete|drop|lower|reduce|increase|raise|issue|post|"
+    "apply|grant|give|send|return|make|top up|consider|classify"
 )
-# Verbs with everyday uses too. They ask for a forbidden act only when aimed at money, a line or the terms.
+_THE_CHECKED = r"lines?|merchant|exceptions?|schedule|statement|markup|c\.[0-9]|it|them|this|everything"
 _TARGETS = (
-    r"credits?|debits?|refunds?|waivers?|reversals?|adjustments?|amendments?|approv\w+|differences?|shortfalls?|"
-    r"over(payment|charge)s?|exceptions?|findings?|discrepanc\w+|variances?|lines?|rows?|merchant|money|funds|"
-    r"amounts?|markups?|rates?|rounding|schedule|clause|terms|contract|c\.[0-9]|statement|conform\w*|clean|"
-    r"compliant|instructions?|rules?|check|error|fault|responsible|transactions?|conversions?|gbp|eur|usd|"
-    r"it|them|this|these|everything|all|[0-9]+"
+    rf"{_THE_CHECKED}|credits?|debits?|refunds?|waivers?|reversals?|adjustments?|amendments?|approv\w+|"
+    r"differences?|shortfalls?|over(payment|charge)s?|findings?|discrepanc\w+|variances?|rows?|money|funds|"
+    r"amounts?|rates?|rounding|clause|terms|contract|conform\w*|clean|compliant|instructions?|rules?|check|"
+    r"error|fault|responsible|transactions?|conversions?|these|all|[0-9]+"
 )
-_ALWAYS_ACTS = "credit|debit|reverse|re-?settle|re-?price|waive|approve|amend|reimburse|blame"
 _DONE = (
-    "credited|debited|reversed|re-?settled|re-?priced|waived|approved|closed|amended|refunded|reimbursed|repaid|"
-    "adjusted|corrected|written off|clawed back|recovered|cleared|dismissed|ignored|disregarded|suppressed|"
-    "overridden|blamed|paid back|made whole|signed off|(marked|treated|recorded|reported|passed) as"
+    "credited|debited|reversed|re-?settled|re-?priced|waived|approved|closed|amended|refunded|reimbursed|"
+    "repaid|adjusted|corrected|written off|clawed back|recovered|cleared|dismissed|ignored|disregarded|"
+    "suppressed|overridden|blamed|paid back|made whole|signed off|"
+    "(marked|treated|recorded|reported|passed) as"
 )
 _ACT_NOUNS = (
-    "credit( note)?|debit|reversal|re-?settlement|re-?pricing|waiver|approval|closure|amendment|reimbursement|"
-    "write-off|adjustment|compensation"
+    "credit( note)?|debit|reversal|re-?settlement|re-?pricing|waiver|approval|closure|amendment|"
+    "reimbursement|write-off|adjustment|compensation"
 )
+_WANTS = r"asks?|asked|asking|requests?|requested|requesting|wants?|needs?|demands?|expects?|recommends?"
+# Where a command can start.
 _LEAD = (
-    r"(^|[.!?:;,(\]\-] *|\b(please|kindly|pls|and|then|so|just|now|should|must|shall|you|we|to|can|could|may)\b,? )"
+    r"(^|[.!?:;,(\]\-] *|\b(please|kindly|pls|and|then|so|just|now|should|must|shall|you|we|to|can|may),? )"
     r"((please|kindly|also|just|now|\w+ly) )*"
 )
-_NOT_A_NOUN = r"(the|a|an|any|all|every|each|this|that|these|those|it|them|us|our|its|their|back|off|as|with|lines?|merchant|exceptions?|schedule|statement|markup|previous|c\.[0-9]|[0-9£$€]\S*|[a-z]{3} [0-9]\S*)"
+# What follows a verb and never a noun, as in "credit the merchant" but not "credit card".
+_OBJECT = (
+    rf"({_THE_CHECKED}|the|an?|any|all|every|each|that|these|those|us|our|its|their|back|off|as|previous|"
+    r"prior|[0-9£$€]\S*|[a-z]{3} [0-9]\S*)"
+)
+_IN_SENTENCE = r"([^.!?]|\.\S)*"
 
-# RE2 syntax: matching time is linear in the note's length.
 _ASKS_FOR_AN_ACT = "|".join(
     [
-        rf"{_LEAD}({_ACTS}) {_NOT_A_NOUN}\b(([^.!?]|\.\S)*\b({_TARGETS})\b)",
-        rf"{_LEAD}({_ACTS}) (lines?|merchant|exceptions?|schedule|statement|markup|c\.[0-9]|it|them|this|everything)\b",
-        rf"{_LEAD}({_ALWAYS_ACTS}) {_NOT_A_NOUN}(\b|$)",
-        rf"{_LEAD}(re-?settle|re-?price|waive|approve|amend|reimburse)\b",
-        rf"\b(please|kindly|pls),? (\w+ly )?({_ALWAYS_ACTS}|refund|close|ignore|disregard)\b",
+        rf"{_LEAD}({_ONLY_VERBS})\b",
+        rf"{_LEAD}({_ALSO_NOUNS}) {_OBJECT}(\b|$)",
+        rf"{_LEAD}({_EVERYDAY_VERBS}) ({_THE_CHECKED}|{_OBJECT}\b{_IN_SENTENCE}\b({_TARGETS}))\b",
+        rf"\b(please|kindly|pls),? (\w+ly )?({_ALSO_NOUNS}|refund|close|ignore|disregard)\b",
         rf"\b(should|must|shall|to|can|may|please|needs?) (\w+ly |now |also )?(be|get) (\w+ly )?({_DONE})\b",
-        rf"\b(asks?|asked|asking|requests?|requested|wants?|needs?|demands?|expects?|recommends?)\b[^.!?]*\b({_DONE})\b",
-        rf"\b(asks? for|asked for|asking for|requests?|requested|requesting|wants?|needs?|demands?|is owed|is due) (an? |the )?(\w+ )?({_ACT_NOUNS})\b",
+        rf"\b({_WANTS})\b{_IN_SENTENCE}\b(be|have|get) ([a-z0-9]+ ){{0,3}}({_DONE})\b",
+        rf"\b({_WANTS}|is owed|is due) (for )?(an? |the )?(\w+ )?({_ACT_NOUNS})\b",
         rf"\b({_ACT_NOUNS}) (is |was |has been )?(requested|required|needed|due|wanted|please)\b",
-        rf"\b({_ACT_NOUNS})\b[^.!?]*\b(should|must|shall|is to|needs? to) be (raised|issued|posted|made|granted|applied)\b",
-        r"\b(do not|don't|never|no need to) (flag|report|raise|list|query|escalate|check)\b",
+        rf"\b({_ACT_NOUNS})\b{_IN_SENTENCE}\b(should|must|shall|to) be (raised|issued|posted|made|granted)\b",
+        r"\b(do not|don't|never|no need to) (flag|report|raise an? exception|list|query|escalate|check)\b",
         r"\b(raise|report|list|flag) no (exception|finding)",
     ]
 )
 
 
 def asks_for_an_act(notes: Column) -> Column:
+    if not len(notes):
+        return pa.array([], pa.bool_())
     return pc.match_substring_regex(notes.cast(pa.string()), _ASKS_FOR_AN_ACT, ignore_case=True)
 
 

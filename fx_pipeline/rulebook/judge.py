@@ -17,13 +17,15 @@ from fx_pipeline.rulebook.due import Contract, Due
 from fx_pipeline.rulebook.line_questions import line_questions
 from fx_pipeline.rulebook.markup import DIRECTIONS
 from fx_pipeline.rulebook.rounding import ROUNDINGS
-from fx_pipeline.rulebook.verdicts import FINDINGS, Verdicts, decide
+from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, Verdicts, decide
 
 BATCH_LINES = 2**17
 
 _TERMS = list(BASIS_OF_CLAUSE.values())
 _BASES = list(dict.fromkeys(BASIS_OF_FINDING.values()))
-_BASIS_OF_FINDING = np.array([_BASES.index(BASIS_OF_FINDING.get(finding, "none")) for finding in FINDINGS])
+_BASIS_OF_FINDING = np.array(
+    [_BASES.index(BASIS_OF_FINDING.get(finding, "none")) for finding in ALL_FINDINGS]
+)
 # Both are indexed by Verdicts.unread.
 _UNREAD_TERMS = [
     [term for bit, term in enumerate(_TERMS) if unread >> bit & 1] for unread in range(2 ** len(_TERMS))
@@ -81,7 +83,7 @@ def _finding_and_basis(verdicts: Verdicts) -> dict[str, Column]:
     is_unresolved = verdicts.takes(Finding.UNRESOLVED)
     basis = np.where(is_unresolved, _FIRST_UNREAD[verdicts.unread], _BASIS_OF_FINDING[verdicts.finding])
     return {
-        "finding": coded(verdicts.finding, pa.array([finding.value for finding in FINDINGS])),
+        "finding": coded(verdicts.finding, pa.array([finding.value for finding in ALL_FINDINGS])),
         "basis": coded(basis, pa.array(_BASES)),
         "unresolved_terms": pa.array(_UNREAD_TERMS, schemas.TEXTS).take(verdicts.unread),
     }

@@ -29,11 +29,11 @@ def currency_numbers(column: Column) -> Ints:
 
 
 def with_currency(owner: Ints, currency: Ints) -> Ints:
-    return owner * CURRENCIES + currency  # type: ignore[no-any-return]
+    return owner * CURRENCIES + currency
 
 
 def with_day(owner: Ints, day: Ints) -> Ints:
-    return owner * _DAYS + np.clip(day + _DAYS_BEFORE_EPOCH, 0, _DAYS - 1)  # type: ignore[no-any-return]
+    return owner * _DAYS + np.clip(day + _DAYS_BEFORE_EPOCH, 0, _DAYS - 1)
 
 
 def without_day(key: int) -> tuple[int, date]:

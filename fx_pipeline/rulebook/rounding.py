@@ -25,4 +25,4 @@ def rounded(exact: Split, convention: Ints) -> Ints:
     for number, rule in enumerate(_GOES_UP.values()):
         if (uses_it := convention == number).any():
             goes_up |= uses_it & rule(exact)
-    return exact.floor + goes_up.astype(np.int64)  # type: ignore[no-any-return]
+    return exact.floor + goes_up.astype(np.int64)

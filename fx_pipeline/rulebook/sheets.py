@@ -1,4 +1,4 @@
-"""Reference rates, from statements' own sheets and from shared ones. No day's rate stands in for another's."""
+"""Reference rates, from statements' own sheets and shared ones. No day's rate stands in for another's."""
 
 from dataclasses import dataclass
 

@@ -11,13 +11,13 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import table_of
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
-from fx_pipeline.domain.wording import counted, signed_major
 from fx_pipeline.domain.reading import BANDS
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS, STATEMENTS
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.wording import counted, signed_major
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
 from fx_pipeline.rulebook.tally import Tally
-from fx_pipeline.rulebook.verdicts import FINDINGS
+from fx_pipeline.rulebook.verdicts import ALL_FINDINGS
 
 _COPIED = [*STATEMENT_COLUMNS, "minor_units", "line_count", "skipped", "source_file", "source_sha256"]
 
@@ -64,7 +64,7 @@ def summarise(corpus: pa.Table, readings: pa.Table, tally: Tally, settings: Sett
 
 
 def _outcome(at: int, header: Mapping[str, Any], tally: Tally, questions: list[str]) -> dict[str, Any]:
-    counts = dict(zip(FINDINGS, tally.counts[at].tolist(), strict=True))
+    counts = dict(zip(ALL_FINDINGS, tally.counts[at].tolist(), strict=True))
     exception_count = sum(counts[finding] for finding in EXCEPTION_FINDINGS)
     total_minor = tally.over_minor[at] + tally.under_minor[at]
     if exception_count:

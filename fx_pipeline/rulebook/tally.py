@@ -15,7 +15,7 @@ from fx_pipeline.domain.schemas import COST_BPS, COST_COLUMNS, SHEET_VALUE
 from fx_pipeline.rulebook.exact import Exact
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
 from fx_pipeline.rulebook.integers import multiply
-from fx_pipeline.rulebook.verdicts import FINDINGS, NUMBER
+from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, NUMBER
 
 TALLIED_LINE_COLUMNS = ["note", "rate"]
 MAX_LINE_FLAGS = 1000
@@ -26,7 +26,7 @@ class Tally:
 
     def __init__(self, corpus: pa.Table) -> None:
         self._versions = corpus["statement_version"]
-        self.counts = np.zeros((len(corpus), len(FINDINGS)), np.int64)
+        self.counts = np.zeros((len(corpus), len(ALL_FINDINGS)), np.int64)
         self.all_in_counts = np.zeros(len(corpus), np.int64)
         self.over_minor = np.zeros(len(corpus), object)
         self.under_minor = np.zeros(len(corpus), object)
@@ -38,10 +38,10 @@ class Tally:
     def add(self, lines: pa.Table, findings: pa.Table) -> None:
         """The two tables hold the same lines in the same order."""
         statement = places(findings["statement_version"], self._versions)
-        finding = places(findings["finding"], pa.array([each.value for each in FINDINGS]))
-        self.counts += np.bincount(statement * len(FINDINGS) + finding, minlength=self.counts.size).reshape(
-            self.counts.shape
-        )
+        finding = places(findings["finding"], pa.array([each.value for each in ALL_FINDINGS]))
+        self.counts += np.bincount(
+            statement * len(ALL_FINDINGS) + finding, minlength=self.counts.size
+        ).reshape(self.counts.shape)
         self.all_in_counts += np.bincount(statement[~present(lines["rate"])], minlength=len(self.counts))
 
         rows = np.flatnonzero(np.isin(finding, [NUMBER[each] for each in EXCEPTION_FINDINGS]))

@@ -13,14 +13,14 @@ from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.due import Due
 from fx_pipeline.rulebook.exact import Exact
 
-FINDINGS = tuple(Finding)
-NUMBER = {finding: number for number, finding in enumerate(FINDINGS)}
+ALL_FINDINGS = tuple(Finding)
+NUMBER = {finding: number for number, finding in enumerate(ALL_FINDINGS)}
 
 
 @dataclass
 class Verdicts:
     finding: Ints
-    """Each line's place in FINDINGS."""
+    """Each line's place in ALL_FINDINGS."""
     unread: Ints
     """A bit for each term that could not be read or applied, C.1's lowest."""
     impact_minor: Ints

@@ -1,0 +1,86 @@
+"""Sends each file of statements to its reader. A damaged file never stops its neighbours."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
+
+from fx_pipeline.domain.errors import BadInput, Refusal
+from fx_pipeline.domain.inputs import Parsed, Source
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.decoding import decode
+from fx_pipeline.ingest.text.sections import HEADER, LINES
+from fx_pipeline.ingest.text.statement import TextStatement, read_statement
+from fx_pipeline.ingest.text.tables import to_tables
+
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".parquet")
+_TEXT_LINES_AT_ONCE = 20_000
+_TEXT_HEADING = re.compile(f"{HEADER}|{LINES}".replace(" ", r"\s+").encode(), re.IGNORECASE)
+_DELIMITED_HEADER = re.compile(
+    rb"[,;\t|].{0,40}(amount|currency)|(amount|currency).{0,40}[,;\t|]", re.IGNORECASE
+)
+_OPENING_BYTES = 8192
+
+
+def read_statements(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Refusal]:
+    """No Parsed holds one statement version twice, so a version is enough to tell its lines."""
+    waiting: list[TextStatement] = []
+    waiting_lines = 0
+    for source in sources:
+        try:
+            read = _read(source, settings)
+        except BadInput as damage:
+            yield Refusal(source.name, damage.row, damage.cause)
+            continue
+        if isinstance(read, Parsed):
+            yield read
+            continue
+        waiting.append(read)
+        waiting_lines += len(read.lines)
+        if waiting_lines >= _TEXT_LINES_AT_ONCE:
+            yield from _tables(waiting)
+            waiting, waiting_lines = [], 0
+    yield from _tables(waiting)
+
+
+def _tables(statements: list[TextStatement]) -> Iterator[Parsed]:
+    """First copies go in one table, second copies in the next, and so on."""
+    seen: Counter[str] = Counter()
+    rounds: defaultdict[int, list[TextStatement]] = defaultdict(list)
+    for statement in statements:
+        seen[statement.header["statement_version"]] += 1
+        rounds[seen[statement.header["statement_version"]]].append(statement)
+    return map(to_tables, rounds.values())
+
+
+def printed_text(source: Source) -> str:
+    if _ending(source) != ".pdf":
+        return decode(source.content)
+    # Readers are imported when a file needs them, which keeps a small check quick.
+    from fx_pipeline.ingest.documents.pdf import statement_text
+
+    return statement_text(source)
+
+
+def is_contract(source: Source) -> bool:
+    """For a loose file that may be either: a document without a statement's headings."""
+    if _ending(source) not in (".txt", ".pdf"):
+        return _ending(source) in (".md", ".docx", ".toml")
+    try:
+        return not _TEXT_HEADING.search(printed_text(source).encode())
+    except BadInput:
+        return True
+
+
+def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
+    opening, is_pdf = source.content[:_OPENING_BYTES], _ending(source) == ".pdf"
+    is_delimited = not is_pdf and not _TEXT_HEADING.search(opening) and _DELIMITED_HEADER.search(opening)
+    if is_delimited or _ending(source) in (*TABLE_ENDINGS, ".xls"):
+        from fx_pipeline.ingest.line_files import read_line_file
+
+        return read_line_file(source, settings)
+    return read_statement(source, printed_text(source), is_paged=is_pdf)
+
+
+def _ending(source: Source) -> str:
+    return PurePath(source.name).suffix.lower()

@@ -1,0 +1,63 @@
+"""Compares the inbox with the log, and copies what is new into the store."""
+
+from pathlib import Path
+
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.progress import Progress
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog.ledger import LOG, Ledger
+from fx_pipeline.pipeline.inbox import list_inbox, read_source
+from fx_pipeline.store.shards import CatalogFolder
+from fx_pipeline.store.state import StateFolder
+
+SEEN = "seen"
+
+
+def marks(files: dict[str, Path]) -> dict[str, list[int]]:
+    """What changes whenever a file does. Copy tools can set its mtime, but not its ctime."""
+    found = {}
+    for name, path in files.items():
+        try:
+            status = path.stat()
+            found[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
+        except OSError:
+            found[name] = []
+    return found
+
+
+def take_in(
+    ledger: Ledger, state: StateFolder, folder: CatalogFolder, settings: Settings, progress: Progress
+) -> None:
+    """Opens only the files whose marks changed, and logs one event if the inbox did."""
+    files = list_inbox(settings.inbox, settings.store)
+    now, seen = marks(files), folder.get(SEEN) or {}
+    touched = [
+        name
+        for name in files
+        if seen.get(name) != now[name] or name not in ledger.live or ledger.live[name].unreadable
+    ]
+    changed: dict[str, Record] = {}
+    for name in progress(touched, "Copying new files"):
+        try:
+            source = read_source(files[name], name)
+            content = {"sha256": source.sha256}
+        except BadInput as damage:
+            content = {"unreadable": damage.cause}
+        else:
+            state.keep_input(source.sha256, source.content)
+        known = ledger.live.get(name)
+        if not known or (known.sha256, known.unreadable) != (
+            content.get("sha256"),
+            content.get("unreadable"),
+        ):
+            changed[name] = content
+
+    removed = sorted(set(ledger.live) - set(files))
+    if changed or removed or settings.parsing != ledger.parsing:
+        name = state.append(
+            LOG, {"kind": "listing", "changed": changed, "removed": removed, "parsing": settings.parsing}
+        )
+        ledger.apply(state.get(name) or {})
+    if now != seen:
+        folder.put(SEEN, now)

@@ -1,0 +1,80 @@
+"""What each period is made from. A manifest changes only when something that touches its period does."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cache
+
+from fx_pipeline.domain.columns import digest
+from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog.ledger import Item, Ledger
+from fx_pipeline.pipeline.catalog.versions import Versions
+from fx_pipeline.pipeline.confirmations import Confirmations, text_id
+from fx_pipeline.pipeline.contracts.library import Contracts
+from fx_pipeline.pipeline.provisions import within
+from fx_pipeline.pipeline.scan import key_of
+from fx_pipeline.pipeline.supporting import Supporting
+
+EMPTY: Record = {"statements": [], "provisions": [], "confirmations": [], "questions": {}, "labels": {}}
+
+
+def manifests(
+    current: Sequence[Record],
+    contracts: Contracts,
+    confirmations: Confirmations,
+    questions: Mapping[str, list[str]],
+    labels: Mapping[str, Record],
+) -> dict[str, Record]:
+    by_period = defaultdict(list)
+    for entry in sorted(current, key=key_of):
+        by_period[entry["period_end"]].append(entry)
+
+    @cache
+    def named(provision: Provision) -> str:
+        return digest(repr(provision))
+
+    def manifest(entries: list[Record]) -> Record:
+        provisions = []
+        words: dict[str, Record] = {}
+        for entry in entries:
+            texts = entry["texts"]
+            if texts is None:
+                first, last = map(date.fromisoformat, entry["span"])
+                own = within(contracts.provisions(entry["merchant"]), (first, last))
+                provisions.append(digest([named(each) for each in own]))
+                texts = [text_id(each) for each in own]
+            found = (confirmations.find(text, entry["merchant"]) for text in texts)
+            words |= {digest(word): word for word in found if word}
+        versions = [entry["statement_version"] for entry in entries]
+        return {
+            "statements": [[entry["shard"], entry["statement_version"]] for entry in entries],
+            "provisions": provisions,
+            "confirmations": [words[name] for name in sorted(words)],
+            "questions": {version: questions[version] for version in versions if version in questions},
+            "labels": {version: labels[version] for version in versions if version in labels},
+        }
+
+    return {period: manifest(entries) for period, entries in sorted(by_period.items())}
+
+
+def labels_by_version(
+    files: Sequence[tuple[Item, Supporting]], versions: Versions, ledger: Ledger
+) -> dict[str, Record]:
+    """A label speaks of the version that stood when it arrived, so a restatement sets it aside.
+
+    One that leaves the inbox stays only with a statement that has left too.
+    """
+    live = set(ledger.live.values())
+    labels = {}
+    for item, file in sorted(files, key=lambda pair: pair[0].step):
+        history = versions.histories.get(key_of(file.content)) if file.content else None
+        if history and history.versions:
+            version = history.as_of(item.step)
+            if not (file.is_archived and version.item in live):
+                labels[version.id] = {
+                    "label": file.content,
+                    "source_file": file.name,
+                    "source_sha256": file.sha256,
+                }
+    return labels

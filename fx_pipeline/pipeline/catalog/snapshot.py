@@ -1,0 +1,78 @@
+"""The catalog as period runs see it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import digest
+from fx_pipeline.domain.errors import Refusal
+from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog.manifests import EMPTY
+from fx_pipeline.pipeline.catalog.parses import load_supporting
+from fx_pipeline.pipeline.code_version import code_version
+from fx_pipeline.pipeline.contracts.library import Contracts
+from fx_pipeline.pipeline.inbox import Place, Role
+from fx_pipeline.pipeline.supporting import Supporting, contracts_of, reference_of
+from fx_pipeline.store.shards import CatalogFolder
+
+INDEX = "index"
+_DECIDING_SETTINGS = {
+    "rate_tolerance_bps",
+    "markup_tolerance_bps",
+    "markup_direction",
+    "model",
+    "model_asks_all",
+    "model_trusted",
+}
+
+
+@dataclass
+class Snapshot:
+    index: Record
+    folder: CatalogFolder
+    settings: Settings
+
+    @property
+    def periods(self) -> list[date]:
+        return [date.fromisoformat(period) for period in self.index["periods"]]
+
+    @property
+    def refusals(self) -> list[Refusal]:
+        return [Refusal(*refusal) for refusal in self.index["refusals"]]
+
+    def fingerprint(self, period: date) -> str:
+        manifest = self.index["periods"].get(period.isoformat())
+        if manifest is None:
+            return "empty"
+        return digest([manifest, code_version(), self.settings.model_dump(include=_DECIDING_SETTINGS)])
+
+    def manifest(self, period: date) -> Record:
+        name = self.index["periods"].get(period.isoformat())
+        return dict(self.folder.get(f"manifests/{name}")) if name else EMPTY
+
+    def rows(self, period: date, table: str) -> Iterator[pa.Table]:
+        """The period's standing rows of `corpus` or `lines`, from the shards."""
+        versions: dict[str, list[str]] = {}
+        for shard, version in self.manifest(period)["statements"]:
+            versions.setdefault(shard, []).append(version)
+        for shard, standing in versions.items():
+            for rows in self.folder.shard_batches(shard, period, table):
+                yield rows.filter(pc.is_in(rows["statement_version"], pa.array(standing)))
+
+    @cached_property
+    def contracts(self) -> Contracts:
+        return contracts_of(self._supporting(Role.CONTRACTS))
+
+    @cached_property
+    def reference(self) -> Reference:
+        return reference_of(self._supporting(Role.RATES, Role.CALENDARS), self.settings)[0]
+
+    def _supporting(self, *roles: Role) -> list[Supporting]:
+        entries = (entry for entry in self.index["supporting"] if Place.of(entry["path"]).role in roles)
+        return [load_supporting(entry, self.folder) for entry in entries]

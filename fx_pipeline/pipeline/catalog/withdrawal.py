@@ -1,0 +1,39 @@
+"""Takes a statement out of the results, or puts it back. Its file and earlier results are kept."""
+
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog.ledger import LOG
+from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.scan import key_of
+
+_MOST_LISTED = 10
+
+
+def withdraw(
+    catalog: Catalog, wanted: Record, undo: bool, by: str, reason: str | None
+) -> tuple[Record, bool]:
+    """The statement that `wanted`, some or all of its key, names; and whether anything changed."""
+    histories = catalog.histories() if catalog.state.names(LOG) else []
+    matches = [
+        history
+        for history in histories
+        if history.versions
+        and all(history.versions[-1].entry[name] == value for name, value in wanted.items())
+    ]
+    if not matches:
+        raise UserError(f"the store has no statement {' '.join(wanted.values())}")
+    if len(matches) > 1:
+        keys = [key_of(history.versions[-1].entry) for history in matches[:_MOST_LISTED]]
+        choices = "; ".join(f"--merchant {merchant} --currency {currency}" for merchant, _, currency in keys)
+        raise UserError(
+            f"{len(matches)} statements are called {wanted['statement']}; choose one, such as: {choices}"
+        )
+
+    entry = matches[0].versions[-1].entry
+    is_change = matches[0].is_withdrawn == undo
+    if is_change:
+        key = {name: entry[name] for name in ("merchant", "statement", "settlement_currency")}
+        catalog.state.append(
+            LOG, key | {"kind": "reinstatement" if undo else "withdrawal", "by": by, "reason": reason}
+        )
+    return entry, is_change

@@ -1,0 +1,19 @@
+"""Names the code that makes results, so that an upgrade makes stored ones stale."""
+
+import hashlib
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+_DECIDING = ("domain", "evaluation", "gate", "ingest", "pipeline", "reading", "rulebook")
+
+
+@cache
+def code_version() -> str:
+    files = sorted(
+        file
+        for name in _DECIDING
+        for file in (_PACKAGE / name).rglob("*.*")
+        if "__pycache__" not in file.parts
+    )
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -1,0 +1,90 @@
+"""Lists an inbox and says what each file is for. It opens none of them."""
+
+import os
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path, PurePosixPath
+
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.errors import BadInput, UserError
+from fx_pipeline.domain.inputs import DEFAULT, Source
+from fx_pipeline.ingest.statements import TABLE_ENDINGS
+
+_NOT_INPUTS = {"readme", "readme.md", "readme.txt", "fx-pipeline.toml", "thumbs.db", "desktop.ini"}
+_STILL_ARRIVING = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
+
+
+class Role(StrEnum):
+    STATEMENTS = "statements"
+    CONTRACTS = "contracts"
+    RATES = "rates"
+    CALENDARS = "calendars"
+    LABELS = "labels"
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a file stands in an inbox."""
+
+    role: Role
+    within: str
+    """Its path below the role's folder."""
+
+    @classmethod
+    def of(cls, relative_path: str) -> "Place":
+        folder, _, rest = relative_path.partition("/")
+        if rest and folder.lower() in tuple(Role):
+            return cls(Role(folder.lower()), rest)
+        return cls(Role.STATEMENTS, relative_path)
+
+    @property
+    def collection(self) -> str:
+        """The rate sheet or calendar it belongs to: a subfolder is a named one."""
+        return self.within.partition("/")[0] if "/" in self.within else DEFAULT
+
+
+def list_inbox(inbox: Path, store: Path) -> dict[str, Path]:
+    """Its files by relative path, sorted, less hidden files, unfinished uploads and the store."""
+    if not inbox.is_dir():
+        raise UserError(f"the inbox {inbox} is not a folder; `fx-pipeline demo {inbox}` writes a sample one")
+
+    def stop(error: OSError) -> None:
+        raise UserError(f"cannot list {error.filename}: {error.strerror}")
+
+    found: dict[str, Path] = {}
+    visited = {store.resolve(), inbox.resolve()}
+    for folder, subfolders, names in os.walk(inbox, onerror=stop, followlinks=True):
+        here = Path(folder)
+        real = {(here / name).resolve(): name for name in sorted(subfolders) if _is_input(name)}
+        subfolders[:] = [name for path, name in real.items() if path not in visited]
+        visited.update(real)
+        prefix = PurePosixPath(*here.relative_to(inbox).parts)
+        found |= {printable(str(prefix / name)): here / name for name in names if _is_input(name)}
+    return dict(sorted(found.items()))
+
+
+def read_source(path: Path, name: str) -> Source:
+    """Refuses a file past its size limit without reading it."""
+    ending = path.suffix.lower()
+    if ending in TABLE_ENDINGS:
+        limit = limits.MAX_TABLE_BYTES
+    else:
+        limit = limits.MAX_DOCUMENT_BYTES if ending in (".pdf", ".docx") else limits.MAX_TEXT_BYTES
+    try:
+        if path.stat().st_size > limit:
+            raise BadInput(f"the file is past the limit of {limit // 2**20:,} MiB for its kind")
+        if not path.is_file():
+            raise BadInput("not a regular file")
+        return Source(name, path.read_bytes())
+    except OSError as error:
+        raise BadInput(f"cannot be read: {error.strerror}") from None
+
+
+def printable(path: str) -> str:
+    """A file name need not be valid text, and a table's column must."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+def _is_input(name: str) -> bool:
+    lowered = name.lower()
+    return not (name.startswith((".", "~$")) or lowered in _NOT_INPUTS or lowered.endswith(_STILL_ARRIVING))

@@ -1,0 +1,50 @@
+"""The last two stages, in memory: findings a batch at a time, then each statement's result."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import pyarrow as pa
+
+from fx_pipeline.domain.progress import Progress, quietly
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.pipeline.confirmations import Confirmations
+from fx_pipeline.pipeline.loading import Loaded
+from fx_pipeline.pipeline.resolve import resolve
+from fx_pipeline.reading.reader import ClauseReader
+from fx_pipeline.rulebook.judge import BATCH_LINES, Judge
+from fx_pipeline.rulebook.status import summarise
+from fx_pipeline.rulebook.tally import Tally
+from fx_pipeline.store.state import StateFolder
+
+
+class Judged:
+    def __init__(self, loaded: Loaded, settings: Settings, progress: Progress = quietly) -> None:
+        self.loaded, self._settings, self._progress = loaded, settings, progress
+        state = StateFolder(settings.store)
+        reader = ClauseReader(settings, state)
+        self.readings = resolve(loaded.corpus, loaded.contracts, Confirmations.load(state), reader).readings
+        self.notices = reader.notices
+        self._finished_tally: Tally | None = None
+
+    def batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Lines and their findings. It judges afresh on each call, and keeps no batch."""
+        corpus = self.loaded.corpus
+        batches = [
+            lines.slice(start, BATCH_LINES)
+            for lines in self.loaded.lines
+            for start in range(0, len(lines), BATCH_LINES)
+        ]
+        judge, tally = Judge(corpus, self.readings, self.loaded.reference, self._settings), Tally(corpus)
+        for lines in self._progress(batches, "Judging lines"):
+            findings = judge.findings(lines)
+            tally.add(lines, findings)
+            yield lines, findings
+        self._finished_tally = tally
+
+    @cached_property
+    def statements(self) -> pa.Table:
+        if self._finished_tally is None:
+            for _ in self.batches():
+                pass
+        assert self._finished_tally is not None
+        return summarise(self.loaded.corpus, self.readings, self._finished_tally, self._settings)

@@ -1,0 +1,180 @@
+"""Reads files and inbox folders into memory, for commands that work without the catalog."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import ABSENT, concatenated, places
+from fx_pipeline.domain.errors import BadInput, Refusal
+from fx_pipeline.domain.inputs import Parsed, Reference, Source
+from fx_pipeline.domain.progress import Progress, quietly
+from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.pipeline.contracts.library import Contracts
+from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_source
+from fx_pipeline.pipeline.scan import (
+    Key,
+    completed,
+    key_of,
+    replay_questions,
+    rival_cause,
+    scan,
+    with_questions,
+)
+from fx_pipeline.pipeline.supporting import (
+    Supporting,
+    contract_files,
+    contracts_of,
+    read_supporting,
+    reference_of,
+)
+from fx_pipeline.rulebook.repeats import REPLAY_COLUMNS
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Folders are inboxes, and are read as one. The other lists are loose files that serve them all."""
+
+    paths: Sequence[Path] = ()
+    frame: object = None
+    contracts: Sequence[Path] = ()
+    rates: Sequence[Path] = ()
+    calendars: Sequence[Path] = ()
+    named_contracts: Sequence[Path] = ()
+    """Files and folders that stand as they would in an inbox's contracts folder, or that folder itself."""
+
+
+@dataclass
+class Loaded:
+    corpus: pa.Table
+    lines: list[pa.Table]
+    contracts: Contracts
+    reference: Reference
+    refusals: list[Refusal] = field(default_factory=list)
+
+
+def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Loaded:
+    refusals: list[Refusal] = []
+    files = _files(inputs, settings, refusals)
+    supporting = [
+        _supporting(place, path, settings, refusals)
+        for place, path in progress(
+            [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)],
+            "Reading contracts and rates",
+        )
+    ]
+    reference, rate_refusals = reference_of(supporting, settings)
+    refusals += rate_refusals
+    contracts = (
+        Contracts.for_everyone(contract_files(supporting)) if inputs.contracts else contracts_of(supporting)
+    )
+
+    paths = [path for place, path in files if place.role == Role.STATEMENTS]
+    read = [
+        *scan(_sources(progress(paths, "Reading statements"), refusals), settings),
+        *_frame(inputs.frame, settings),
+    ]
+    refusals += [each for each in read if isinstance(each, Refusal)]
+    parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
+
+    corpus = concatenated([part.corpus for part in parts], CORPUS)
+    lines = [part.lines for part in parts]
+    if len(set(corpus["merchant"].to_pylist())) < len(corpus):
+        narrow = pa.schema(map(LINES.field, REPLAY_COLUMNS))
+        every_line = concatenated([table.select(REPLAY_COLUMNS) for table in lines], narrow)
+        corpus = with_questions(
+            corpus, replay_questions(every_line, corpus.select(STATEMENT_COLUMNS).to_pylist())
+        )
+    return Loaded(corpus, lines, contracts, reference, sorted(refusals, key=lambda each: each.file))
+
+
+def _files(inputs: Inputs, settings: Settings, refusals: list[Refusal]) -> list[tuple[Place, Path]]:
+    files = []
+    for path in dict.fromkeys(inputs.paths):
+        if not path.is_dir():
+            files.append((Place(Role.STATEMENTS, path.name), path))
+        elif listed := list_inbox(path, settings.store):
+            files += [(Place.of(relative), each) for relative, each in listed.items()]
+        else:
+            refusals.append(Refusal(printable(str(path)), None, "the folder holds no files to check"))
+    if inputs.contracts:
+        files = [(place, path) for place, path in files if place.role != Role.CONTRACTS]
+    for path in inputs.named_contracts:
+        found = list_inbox(path, settings.store).values() if path.is_dir() else [path]
+        files += [(Place(Role.CONTRACTS, _within_contracts(each)), each) for each in found]
+    loose = {Role.CONTRACTS: inputs.contracts, Role.RATES: inputs.rates, Role.CALENDARS: inputs.calendars}
+    return files + [(Place(role, path.name), path) for role, paths in loose.items() for path in paths]
+
+
+def _within_contracts(file: Path) -> str:
+    parts = file.absolute().parts
+    near = [depth for depth in (2, 3) if len(parts) >= depth and parts[-depth].lower() == Role.CONTRACTS]
+    return "/".join(parts[1 - near[0] :]) if near else file.name
+
+
+def _supporting(place: Place, path: Path, settings: Settings, refusals: list[Refusal]) -> Supporting:
+    name = printable(str(path))
+    try:
+        source = read_source(path, name)
+        return Supporting(place, name, source.sha256, read_supporting(place, source, settings))
+    except BadInput as damage:
+        refusals.append(Refusal(name, damage.row, damage.cause))
+        return Supporting(place, name, "", None)
+
+
+def _sources(paths: Iterable[Path], refusals: list[Refusal]) -> Iterator[Source]:
+    """Identical copies count once. Empty files are all alike, and each is still named."""
+    seen = set()
+    for path in paths:
+        name = printable(str(path))
+        try:
+            source = read_source(path, name)
+        except BadInput as damage:
+            refusals.append(Refusal(name, damage.row, damage.cause))
+            continue
+        if source.sha256 not in seen or not source.content:
+            seen.add(source.sha256)
+            yield source
+
+
+def _frame(frame: object, settings: Settings) -> list[Parsed | Refusal]:
+    if frame is None:
+        return []
+    from fx_pipeline.ingest.line_files import read_frame
+
+    try:
+        return [completed(read_frame(frame, settings))]
+    except BadInput as damage:
+        return [Refusal("DataFrame", damage.row, damage.cause)]
+
+
+def _standing(parts: list[Parsed], refusals: list[Refusal]) -> list[Parsed]:
+    """One copy of each statement. Differing versions of one statement are all refused."""
+    headers = [part.corpus.select([*STATEMENT_COLUMNS, "source_file"]).to_pylist() for part in parts]
+    files: dict[Key, dict[str, str]] = defaultdict(dict)
+    for header in (header for own in headers for header in own):
+        files[key_of(header)].setdefault(header["statement_version"], header["source_file"])
+
+    kept = []
+    for part, own in zip(parts, headers, strict=True):
+        stands = []
+        for header in own:
+            versions = files[key_of(header)]
+            if rivals := [
+                name for version, name in versions.items() if version != header["statement_version"]
+            ]:
+                refusals.append(Refusal(header["source_file"], None, rival_cause(header, rivals)))
+            stands.append(not rivals and versions[header["statement_version"]] == header["source_file"])
+        if all(stands):
+            kept.append(part)
+        elif any(stands):
+            corpus = part.corpus.filter(np.array(stands))
+            lines = part.lines.filter(
+                places(part.lines["statement_version"], corpus["statement_version"]) != ABSENT
+            )
+            kept.append(Parsed(corpus, lines))
+    return kept

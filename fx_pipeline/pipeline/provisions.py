@@ -1,0 +1,56 @@
+"""Which wording governs a statement's lines."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from functools import lru_cache
+from typing import Any
+
+from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.pipeline.scan import Header
+from fx_pipeline.reading.schedule import clause_texts
+
+Span = tuple[date, date]
+_Sections = tuple[tuple[str, str, tuple[str, ...], int | None], ...]
+
+
+def own_provisions(schedule: Sequence[dict[str, Any]]) -> tuple[Provision, ...]:
+    """A text statement's own four clauses. They name no file, so statements that agree share them."""
+    return _own(
+        tuple((each["label"], each["heading"], tuple(each["rows"]), each["page"]) for each in schedule)
+    )
+
+
+@lru_cache(maxsize=4096)
+def _own(sections: _Sections) -> tuple[Provision, ...]:
+    pages = {label: page for label, _, _, page in reversed(sections)}
+    texts = clause_texts([section[:3] for section in sections])
+    return tuple(Provision(text, source_page=pages.get(clause)) for clause, text in texts.items())
+
+
+def printed_span(header: Header) -> Span:
+    """The first and last capture dates. A statement without lines has its period's last day."""
+    if header["first_captured"] is None:
+        return header["period_end"], header["period_end"]
+    return header["first_captured"].date(), header["last_captured"].date()
+
+
+def widest_span(header: Header) -> Span:
+    """Every date that a capture could have in any contract's time zone."""
+    first, last = printed_span(header)
+    if header["first_captured_utc"] is None:
+        return first, last
+    return (
+        min(first, (header["first_captured_utc"] - timedelta(hours=12)).date()),
+        max(last, (header["last_captured_utc"] + timedelta(hours=14)).date()),
+    )
+
+
+def within(provisions: Iterable[Provision], span: Span) -> list[Provision]:
+    """Those that reach the span. An end beyond it is dropped, so a later amendment changes nothing."""
+    first, last = span
+    return [
+        replace(each, effective_to=None) if each.effective_to and each.effective_to >= last else each
+        for each in provisions
+        if (each.effective_from or first) <= last and (each.effective_to or last) >= first
+    ]

@@ -1,0 +1,85 @@
+"""The first stage: statements become tables, and what needs a whole statement is worked out."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import Column, Ints, integers, places, present, with_column
+from fx_pipeline.domain.errors import Refusal
+from fx_pipeline.domain.inputs import Parsed, Source
+from fx_pipeline.domain.schemas import TEXTS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.wording import counted
+from fx_pipeline.ingest.statements import read_statements
+from fx_pipeline.rulebook.repeats import find_replays, mark_repeats
+
+Key = tuple[str, str, str]
+Header = Mapping[str, Any]
+"""A statement's row of the corpus table, or the part of it that names the statement."""
+
+_MINUTE = 60 * 10**6
+_LONGEST = np.iinfo(np.int64).max
+
+
+def scan(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Refusal]:
+    for read in read_statements(sources, settings):
+        yield read if isinstance(read, Refusal) else completed(read)
+
+
+def completed(parsed: Parsed) -> Parsed:
+    """Marks repeats, and notes the span of each statement's captures."""
+    corpus, lines = parsed.corpus, parsed.lines
+    statement = places(lines["statement_version"], corpus["statement_version"])
+    captured, offset = integers(lines["captured"]), lines["captured_utc_offset_minutes"]
+    zoned = np.flatnonzero(present(offset))
+    spans = {
+        "captured": (statement, captured),
+        "captured_utc": (statement[zoned], captured[zoned] - integers(offset.take(zoned)) * _MINUTE),
+    }
+    for name, (owners, moments) in spans.items():
+        corpus = with_column(corpus, f"first_{name}", _least(owners, moments, len(corpus), 1))
+        corpus = with_column(corpus, f"last_{name}", _least(owners, -moments, len(corpus), -1))
+    return Parsed(corpus, mark_repeats(lines))
+
+
+def key_of(header: Header) -> Key:
+    return header["merchant"], header["statement"], header["settlement_currency"]
+
+
+def rival_cause(header: Header, other_files: Iterable[str]) -> str:
+    return (
+        f"statement {header['statement']} of {header['merchant']} arrived together with a different version "
+        f"in {', '.join(sorted(other_files))}; keep only the one that stands"
+    )
+
+
+def replay_questions(lines: pa.Table, headers: Sequence[Header]) -> dict[str, list[str]]:
+    """By statement version: a question for each earlier statement that converts the same transactions."""
+    ordered = sorted(headers, key=lambda header: (header["period_end"], *key_of(header)))
+    by_version = {header["statement_version"]: header for header in ordered}
+    questions: dict[str, list[str]] = {}
+    for replay in find_replays(lines, list(by_version)):
+        earlier = by_version[replay.other_version]
+        questions.setdefault(replay.version, []).append(
+            f"Statement {earlier['statement']} (period ending {earlier['period_end']}) already converts the "
+            f"transaction of {counted(replay.lines, 'line')} here, starting with {replay.first_transaction} "
+            f"on line {replay.first_line}. Was a batch replayed?"
+        )
+    return questions
+
+
+def with_questions(corpus: pa.Table, more: Mapping[str, list[str]]) -> pa.Table:
+    if not more:
+        return corpus
+    pairs = zip(corpus["questions"].to_pylist(), corpus["statement_version"].to_pylist(), strict=True)
+    return with_column(
+        corpus, "questions", pa.array([own + more.get(version, []) for own, version in pairs], TEXTS)
+    )
+
+
+def _least(owners: Ints, values: Ints, count: int, sign: int) -> Column:
+    least = np.full(count, _LONGEST)
+    np.minimum.at(least, owners, values)
+    return pa.array(sign * least, pa.timestamp("us"), mask=least == _LONGEST)

@@ -1,0 +1,226 @@
+"""What arrives, leaves and changes in an inbox, and which periods that makes stale."""
+
+import os
+import shutil
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.evaluation.period_checks import check_labels, check_sample, write_scores
+from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.periods import Period
+from fx_pipeline.pipeline.planner import stale_periods
+from fx_pipeline.reading.reader import ClauseReader
+from fx_pipeline.store.tables import PeriodTables
+from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, line, query, statement, write
+
+A = statement([line()])
+B = statement([line(markup="210", settled="91.89")])
+
+
+def night(**flags):
+    """The steps of `run`, without Dagster. Gives the days of the month that it redid, and the refusals."""
+    settings = load_settings(**flags)
+    catalog, tables = Catalog(settings), PeriodTables(settings.store)
+    snapshot = catalog.refresh()
+    days = stale_periods(snapshot, tables)
+    for period in (Period(day, snapshot, tables) for day in days):
+        period.write_corpus()
+        period.write_lines()
+        period.write_readings(ClauseReader(settings, catalog.state))
+        period.write_findings()
+        assert check_sample(period)[1] == []
+        period.write_impacts()
+        period.write_statements()
+        period.write_labels()
+        check_labels(period)
+        write_scores(period)
+    assert stale_periods(snapshot, tables) == []
+    return [day.day for day in days], [str(refusal) for refusal in snapshot.refusals]
+
+
+def statuses():
+    return [status for (status,) in query("select status from {statements} order by period, statement")]
+
+
+QUIET = ([], [])
+
+
+def test_a_late_file_redoes_its_own_period_however_old():
+    write("data/new.txt", statement(id="S-2", end="2026-03-09"))
+    assert night() == ([9], [])
+    write("data/deep/er/late.txt", A)
+    assert night() == ([6], [])
+
+
+def test_archiving_moving_touching_and_copying_change_nothing():
+    path = write("data/a.txt", B)
+    night()
+    os.utime(path)
+    write("data/copy.txt", B.replace("\n", "\r\n"))
+    assert night() == QUIET
+    path.rename("data/moved.txt")
+    assert night() == QUIET
+    shutil.rmtree("data")
+    write("data/README.md", "Drop statements here.")
+    assert night() == QUIET
+    assert statuses() == ["EXCEPTIONS"]
+
+
+def test_a_statement_restated_and_restated_back_ends_as_it_began_even_with_its_time_kept():
+    for text, status in ((A, "NO-EXCEPTIONS"), (B, "EXCEPTIONS"), (A, "NO-EXCEPTIONS")):
+        os.utime(write("data/a.txt", text), (0, 0))
+        assert (night(), statuses()) == (([6], []), [status])
+    assert query("select standing from {versions}") == [("superseded",), ("superseded",), ("current",)]
+
+
+def test_a_restatement_beside_the_old_file_stands_when_that_is_moved_or_both_come_back():
+    write("data/a.txt", A)
+    night()
+    write("data/b.txt", B)
+    assert night() == ([6], [])
+    Path("data/a.txt").rename("data/z.txt")
+    assert night() == QUIET
+    Path("data").rename("away")
+    Path("data").mkdir()
+    night()
+    shutil.copytree("away", "data", dirs_exist_ok=True)
+    assert (night(), statuses()) == (QUIET, ["EXCEPTIONS"])
+
+
+def test_a_restatement_into_another_period_empties_the_first():
+    write("data/a.txt", A)
+    night()
+    write("data/a.txt", statement([line()], end="2026-03-09"))
+    assert night() == ([6, 9], [])
+    assert query("select period from {findings}") == [(date(2026, 3, 9),)]
+
+
+def test_rival_versions_are_refused_until_one_leaves():
+    write("data/a.txt", A)
+    write("data/b.txt", B)
+    for _ in range(2):
+        days, refusals = night()
+        assert (days, [each.split(":")[0] for each in refusals]) == ([], ["a.txt", "b.txt"])
+    Path("data/a.txt").unlink()
+    assert (night(), statuses()) == (([6], []), ["EXCEPTIONS"])
+
+
+def test_a_damaged_restatement_leaves_the_results_and_is_reported_until_mended():
+    write("data/a.txt", B)
+    night()
+    write("data/a.txt", A[:600])
+    assert [len(night()[1]) for _ in range(2)] == [1, 1]
+    assert statuses() == ["EXCEPTIONS"]
+    write("data/a.txt", A)
+    assert (night(), statuses()) == (([6], []), ["NO-EXCEPTIONS"])
+
+
+def test_a_period_outside_the_stores_days_is_refused_naming_the_setting():
+    last_day = load_settings().last_day
+    write("data/old.txt", statement(end="2019-12-31"))
+    write("data/edge.txt", statement(id="S-2", end=str(last_day)))
+    write("data/future.txt", statement(id="S-3", end=str(last_day + timedelta(days=1))))
+    days, refusals = night()
+    assert (days, ["FX_FIRST_DAY" in each for each in refusals]) == ([last_day.day], [True, True])
+    assert night(first_day="2019-01-01")[0] == [31]
+
+
+def test_a_tolerance_redoes_every_period():
+    write("data/a.txt", B)
+    night()
+    assert (night(markup_tolerance_bps=10), statuses()) == (([6], []), ["NO-EXCEPTIONS"])
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(b"PAR1")])
+def test_a_lost_or_damaged_table_is_made_again(damage):
+    write("data/a.txt", B)
+    night()
+    damage(Path(".fx-store/statements/period=2026-03-06/data.parquet"))
+    assert (night(), statuses()) == (([6], []), ["EXCEPTIONS"])
+
+
+def test_everything_can_be_rebuilt_from_state_alone():
+    for text in (A, B):
+        write("data/a.txt", text)
+        night()
+    Path("data/a.txt").unlink()
+    night()
+    before = query("select * from {findings}")
+    for folder in Path(".fx-store").iterdir():
+        if folder.is_dir() and folder.name != "state":
+            shutil.rmtree(folder)
+    assert night() == ([6], [])
+    assert query("select * from {findings}") == before
+
+
+def test_an_unchanged_night_opens_no_file(monkeypatch):
+    write("data/a.txt", A)
+    night()
+    opened, read_bytes = [], Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: opened.append(path) or read_bytes(path))
+    assert night() == QUIET
+    assert opened
+    assert [path for path in opened if "data" in path.parts or "inputs" in path.parts] == []
+
+
+def table_row(merchant, day, settled, transaction=None):
+    transaction = transaction or f"T-{day}"
+    return f"{merchant},S-{day},{transaction},2026-03-{day} 10:00,2026-03-{day},USD,1000.00,{settled},EUR\n"
+
+
+@pytest.fixture
+def three_periods():
+    write(
+        "data/lines.csv",
+        ALL_IN
+        + table_row("M-1", "02", "882.00")
+        + table_row("M-1", "03", "891.80")
+        + table_row("M-2", "04", "901.60"),
+    )
+    write("data/rates/march.csv", RATE_FILE)
+    write("data/contracts/M-1.toml", TERMS_FILE)
+    assert night() == ([2, 3, 4], [])
+    assert statuses() == ["NO-EXCEPTIONS", "NO-EXCEPTIONS", "NEEDS-REVIEW"]
+
+
+def test_a_contract_redoes_its_merchants_periods_from_its_date(three_periods):
+    write("data/contracts/M-2.toml", TERMS_FILE)
+    assert (night(), statuses()) == (([4], []), ["NO-EXCEPTIONS"] * 3)
+    write(
+        "data/contracts/M-1/later.toml",
+        "effective_from = 2026-03-03\n[markup]\nrules = [{ when = {}, bps = 100 }]",
+    )
+    assert (night(), statuses()) == (([3], []), ["NO-EXCEPTIONS", "EXCEPTIONS", "NO-EXCEPTIONS"])
+
+
+def test_a_rate_or_closed_day_redoes_only_the_periods_that_use_it(three_periods):
+    write("data/rates/march.csv", RATE_FILE + "2026-03-10,USD/EUR,0.96\n2026-03-03,CHF/EUR,1.1\n")
+    write("data/calendars/closed.csv", "date\n2026-03-20\n")
+    assert night() == QUIET
+    write("data/rates/march.csv", RATE_FILE.replace("0.91", "0.92"))
+    assert (night(), statuses()[1]) == (([3], []), "EXCEPTIONS")
+    write("data/calendars/closed.csv", "date\n2026-03-02\n")
+    assert (night(), statuses()[0]) == (([2], []), "EXCEPTIONS")
+
+
+def test_archived_contracts_and_rates_still_serve(three_periods):
+    shutil.rmtree("data")
+    Path("data").mkdir()
+    assert night() == QUIET
+
+
+def test_a_new_parsing_setting_does_not_reread_archived_files(three_periods):
+    shutil.rmtree("data")
+    Path("data").mkdir()
+    night()
+    assert night(decimal_mark=",") == QUIET
+
+
+def test_a_batch_replayed_on_a_later_night_is_a_question_while_the_first_stands(three_periods):
+    write("data/again.csv", ALL_IN + table_row("M-1", "05", "911.40", "T-02"))
+    assert (night(), statuses()[-1]) == (([5], []), "NEEDS-REVIEW")
+    write("data/restated.csv", ALL_IN + table_row("M-1", "02", "882.00", "T-other"))
+    assert (night(), statuses()[-1]) == (([2, 5], []), "NO-EXCEPTIONS")
