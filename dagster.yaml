@@ -1,0 +1,6 @@
+# Used by `dagster dev` when DAGSTER_HOME is not set.
+telemetry:
+  enabled: false
+concurrency:
+  runs:
+    max_concurrent_runs: 2

@@ -1,0 +1,108 @@
+"""What starts runs: the night, a change in the inbox, and a catalog that leaves periods stale."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
+
+import dagster as dg
+
+from fx_pipeline.defs.resources import Store
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.planner import is_stale, stale_periods
+from fx_pipeline.store.tables import PeriodTables
+
+BY_COMMAND = {"fx/started_by": "run"}
+_CATALOG = dg.AssetKey("catalog")
+_TICK_SECONDS = 30
+_MOST_TICKS_TO_SETTLE = 10
+_MOST_RUNS_A_TICK = 50
+# A run whose process was killed stays "started" for ever, and must not hold its period that long.
+_PRESUMED_DEAD_AFTER = timedelta(hours=6)
+_UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
+
+catalog_job = dg.define_asset_job(
+    "catalog_job", [_CATALOG], description="Takes in new and changed inbox files."
+)
+period_job = dg.define_asset_job(
+    "period_job",
+    dg.AssetSelection.assets(_CATALOG).downstream(include_self=False),
+    description="Checks one period, from its statements to its scores.",
+)
+
+
+def nightly(cron: str) -> dg.ScheduleDefinition:
+    return dg.ScheduleDefinition(
+        name="nightly",
+        description="Runs the catalog. `stale_period_sensor` then runs every stale period, however old.",
+        job=catalog_job,
+        cron_schedule=cron,
+        execution_timezone="UTC",
+        default_status=dg.DefaultScheduleStatus.RUNNING,
+    )
+
+
+@dg.sensor(
+    job=catalog_job, minimum_interval_seconds=_TICK_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def inbox_sensor(context: dg.SensorEvaluationContext, store: Store) -> dg.RunRequest | dg.SkipReason:
+    """Notices late and restated files, withdrawals and confirmations. It lists files and never parses."""
+    try:
+        pending = Catalog(store.settings).pending()
+    except UserError as error:
+        return dg.SkipReason(str(error))
+    last = json.loads(context.cursor or "{}")
+    if pending is None:
+        context.update_cursor("{}")
+        return dg.SkipReason("Nothing is new or changed.")
+    if pending == last.get("asked"):
+        return dg.SkipReason("A catalog run was already asked for this change.")
+    waited = last.get("waited", 0)
+    if pending != last.get("seen") and waited < _MOST_TICKS_TO_SETTLE:
+        context.update_cursor(json.dumps({"seen": pending, "waited": waited + 1}))
+        return dg.SkipReason("The inbox changed. Waiting a tick, in case a file is still being written.")
+    context.update_cursor(json.dumps({"asked": pending}))
+    return dg.RunRequest()
+
+
+@dg.sensor(
+    job=period_job, minimum_interval_seconds=_TICK_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def stale_period_sensor(
+    context: dg.SensorEvaluationContext, store: Store
+) -> Iterator[dg.RunRequest | dg.SkipReason]:
+    """After each catalog run, runs every stale period once. One that fails is tried again after the next."""
+    settings = store.settings
+    snapshot, tables = Catalog(settings).stored(), PeriodTables(settings.store)
+    event = context.instance.get_latest_materialization_event(_CATALOG)
+    if not (snapshot and event):
+        yield dg.SkipReason("The catalog has not been materialised yet.")
+        return
+
+    last = json.loads(context.cursor or "{}")
+    waiting = [date.fromisoformat(day) for day in last.get("waiting", [])]
+    if event.run_id != last.get("catalog_run") and not _is_by_command(
+        context.instance.get_run_by_id(event.run_id)
+    ):
+        waiting = stale_periods(snapshot, tables)
+    else:
+        waiting = [day for day in waiting if is_stale(day, snapshot, tables)]
+
+    in_flight = _periods_in_flight(context.instance)
+    ready = [day for day in waiting if day.isoformat() not in in_flight][:_MOST_RUNS_A_TICK]
+    later = [day.isoformat() for day in waiting if day not in ready]
+    context.update_cursor(json.dumps({"catalog_run": event.run_id, "waiting": later}))
+    # No run keys: a key made from content would swallow retries, and a statement restated back.
+    yield from (dg.RunRequest(partition_key=day.isoformat()) for day in ready)
+    if not ready:
+        yield dg.SkipReason("Stale periods are already running." if later else "No period is waiting.")
+
+
+def _is_by_command(run: dg.DagsterRun | None) -> bool:
+    """`fx-pipeline run` goes on to its periods by itself."""
+    return run is not None and BY_COMMAND.items() <= run.tags.items()
+
+
+def _periods_in_flight(instance: dg.DagsterInstance) -> set[str | None]:
+    recent = dg.RunsFilter(statuses=_UNFINISHED, updated_after=datetime.now(UTC) - _PRESUMED_DEAD_AFTER)
+    return {run.tags.get("dagster/partition") for run in instance.get_runs(recent) if not _is_by_command(run)}

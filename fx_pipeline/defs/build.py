@@ -1,0 +1,24 @@
+"""Puts the definitions together for some settings."""
+
+import dagster as dg
+
+from fx_pipeline.defs.assets import catalog, period_assets
+from fx_pipeline.defs.automation import catalog_job, inbox_sensor, nightly, period_job, stale_period_sensor
+from fx_pipeline.defs.checks import period_checks
+from fx_pipeline.defs.resources import Store
+from fx_pipeline.domain.settings import DAYS_AHEAD, Settings
+
+
+def build_definitions(settings: Settings) -> dg.Definitions:
+    # Dagster's last daily partition is yesterday's, hence the extra day.
+    periods = dg.DailyPartitionsDefinition(settings.first_day.isoformat(), end_offset=DAYS_AHEAD + 1)
+    return dg.Definitions(
+        assets=[catalog, *period_assets(periods)],
+        asset_checks=period_checks(periods),
+        jobs=[catalog_job, period_job],
+        schedules=[nightly(settings.nightly_cron)],
+        sensors=[inbox_sensor, stale_period_sensor],
+        resources={"store": Store(inbox=str(settings.inbox.resolve()), root=str(settings.store.resolve()))},
+        # A process for each step would cost more than most steps do.
+        executor=dg.in_process_executor,
+    )

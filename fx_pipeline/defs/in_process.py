@@ -1,0 +1,72 @@
+"""Runs the jobs in this process, on the instance that the UI shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import date
+
+import dagster as dg
+from filelock import FileLock
+
+from fx_pipeline.defs.automation import BY_COMMAND, catalog_job, period_job
+from fx_pipeline.defs.build import build_definitions
+from fx_pipeline.defs.home import dagster_home
+from fx_pipeline.domain.progress import Progress
+from fx_pipeline.domain.settings import Settings
+
+# Dagster's own log stays in the instance, where the UI shows it.
+_QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
+@dataclass
+class Outcome:
+    failures: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    changes: list[str] = field(default_factory=list)
+
+    def note(self, result: dg.ExecuteInProcessResult, what: str) -> None:
+        for event in result.get_asset_materialization_events():
+            metadata = event.materialization.metadata
+            for name, kept in (("notices", self.notices), ("changes", self.changes)):
+                kept += [text for text in _texts(metadata.get(name)) if text not in kept]
+        problems = [
+            f"{what}: the check {check.check_name} failed: {problem}"
+            for check in result.get_asset_check_evaluations()
+            for problem in _texts(check.metadata.get("problems"))
+        ]
+        self.failures += problems
+        for event in result.get_step_failure_events():
+            error = event.step_failure_data.error
+            if error and error.cls_name != "DagsterAssetCheckFailedError":
+                self.failures.append(
+                    f"{what}: {event.step_key} failed: {(error.cause or error).message.strip()}"
+                )
+
+
+def materialise(settings: Settings, periods: Sequence[date], progress: Progress) -> Outcome:
+    """The catalog, then one run a period. A period that fails does not stop the others."""
+    definitions, outcome = build_definitions(settings), Outcome()
+    # Two first runs at once would both create the instance's tables.
+    with FileLock(settings.store / ".dagster.lock"):
+        instance = dg.DagsterInstance.from_config(str(dagster_home(settings.store).resolve()))
+    with instance:
+
+        def execute(job_name: str, period: date | None) -> None:
+            result = definitions.resolve_job_def(job_name).execute_in_process(
+                _QUIET,
+                instance,
+                period.isoformat() if period else None,
+                raise_on_error=False,
+                tags=BY_COMMAND,
+            )
+            outcome.note(result, str(period or "catalog"))
+
+        execute(catalog_job.name, None)
+        for period in progress(periods, "Checking periods"):
+            execute(period_job.name, period)
+    return outcome
+
+
+def _texts(value: object) -> list[str]:
+    return (
+        list(value.value) if isinstance(value, dg.JsonMetadataValue) and isinstance(value.value, list) else []
+    )
