@@ -1,0 +1,83 @@
+"""`fx-pipeline terms`: how each clause was read, and a person's word on it."""
+
+from pathlib import Path
+
+import click
+
+from fx_pipeline.cli.options import by_option, paths_argument, store_option
+from fx_pipeline.cli.output import say, say_refusals
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.progress import progress_bar
+from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.domain.wording import counted
+from fx_pipeline.pipeline.clauses import find_uses, read_clauses
+from fx_pipeline.pipeline.confirmations import Confirmations
+from fx_pipeline.pipeline.confirming import Confirmer
+from fx_pipeline.reading.reader import ClauseReader
+from fx_pipeline.reports.clauses import clause_record, clause_text
+from fx_pipeline.reports.records import to_json
+from fx_pipeline.store.state import StateFolder
+
+
+@click.command("terms")
+@paths_argument
+@click.option("--merchant", help="Only this merchant's clauses.")
+@click.option("--open", "only_open", is_flag=True, help="Only clauses with a question.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a clause.")
+@click.option("--confirm", metavar="CLAUSE", help="Confirm a reading, by its id or as C.1 to C.4.")
+@click.option(
+    "--as", "supplied", metavar="TERMS", help="With --confirm: your own terms, as a sentence, JSON or a file."
+)
+@click.option("--everywhere", is_flag=True, help="With --as: the text itself says this, whoever signed it.")
+@click.option("--withdraw", metavar="CLAUSE", help="Withdraw a confirmation.")
+@by_option
+@store_option
+def command(
+    paths: tuple[Path, ...],
+    merchant: str | None,
+    only_open: bool,
+    as_json: bool,
+    confirm: str | None,
+    supplied: str | None,
+    everywhere: bool,
+    withdraw: str | None,
+    by: str,
+    store: Path | None,
+) -> None:
+    """Show how each clause was read, or confirm or correct one.
+
+    PATHS are statements, contracts or inbox folders. A confirmed reading holds for that exact text
+    everywhere; terms given with --as hold for one merchant.
+    """
+    if (confirm and withdraw) or (supplied is not None and not confirm) or (everywhere and not supplied):
+        raise UserError("give --confirm CLAUSE [--as TERMS [--everywhere]], or --withdraw CLAUSE")
+    settings = load_settings(store=store)
+    state = StateFolder(settings.store)
+    reader = ClauseReader(settings, state)
+    every_use, refusals = find_uses(paths, settings, progress_bar)
+    say_refusals(refusals)
+    uses = [use for use in every_use if merchant in (None, use[0])]
+    if merchant and not uses:
+        raise UserError(f"these files hold no terms for the merchant {merchant}")
+
+    if chosen := confirm or withdraw:
+        confirmer = Confirmer(chosen, uses, every_use, settings, reader)
+        say(
+            [confirmer.confirm(supplied, everywhere, by) if confirm else confirmer.withdraw(by), ""],
+            to_error=as_json,
+        )
+        uses = confirmer.uses
+
+    records = [clause_record(each) for each in read_clauses(uses, Confirmations.load(state), reader)]
+    say(reader.notices, to_error=True)
+    asked = [record for record in records if record["question"]]
+    for record in asked if only_open else records:
+        say([to_json(record)] if as_json else clause_text(record))
+    if not as_json and not chosen:
+        say([f"{counted(len(records), 'clause')}, {len(asked):,} with a question."])
+        say(
+            ['Answer one with --confirm ID, adding --as "your terms" to supply or correct them.']
+            if asked
+            else []
+        )
+    raise click.exceptions.Exit(2 if refusals else 0)

@@ -1,0 +1,170 @@
+"""Results as text for a person."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
+from fx_pipeline.domain.terms import plain_number
+from fx_pipeline.domain.wording import counted, signed_major
+
+Row = Mapping[str, Any]
+
+_MOST_STATEMENTS = 100
+_MOST_ITEMS = 20
+_MOST_KEPT_LINES = 50_000
+_PRINTED = ["rate_date", "rate", "markup_bps", "settled", "repeat_of_line"]
+_DIFFERENCES = {
+    Finding.CURRENCY_NOT_CONTRACTED: "C.1 does not list {currency}.",
+    Finding.CONVERTED_TWICE: "Line {repeat_of_line} converts the same transaction.",
+    Finding.RATE_OFF_CONTRACT: "It used {rate}{dated}; C.2 gives the sheet's rate of {contract_rate_date}.",
+    Finding.MARKUP_OFF_CONTRACT: "It used {markup_bps} bps; C.3 gives {contract_markup_bps} bps.",
+    Finding.ROUNDING_OFF_CONTRACT: "It settled {settled}; C.4 rounds by the convention {contract_rounding}.",
+    Finding.MISCOMPUTED: "It settled {settled}, which does not follow from its own amount and rate.",
+    Finding.ALL_IN_OFF_CONTRACT: (
+        "It settled {settled}; the contract gives the rate of {contract_rate_date} "
+        "with {contract_markup_bps} bps {markup_direction}."
+    ),
+}
+
+
+class NotableLines:
+    """Keeps the first exceptions and measured costs of each statement, for the report."""
+
+    def __init__(self) -> None:
+        self.exceptions: dict[str, list[Row]] = defaultdict(list)
+        self.costs: dict[str, list[Row]] = defaultdict(list)
+        self._room = _MOST_KEPT_LINES
+
+    def add(self, lines: pa.Table, findings: pa.Table) -> None:
+        is_exception = pc.is_in(findings["finding"], pa.array([each.value for each in EXCEPTION_FINDINGS]))
+        for kept, wanted in (
+            (self.exceptions, is_exception),
+            (self.costs, pc.is_valid(findings["effective_markup_bps"])),
+        ):
+            rows = pc.indices_nonzero(wanted)[: self._room]
+            self._room -= len(rows)
+            for finding, line in zip(
+                findings.take(rows).to_pylist(), lines.select(_PRINTED).take(rows).to_pylist(), strict=True
+            ):
+                if len(own := kept[finding["statement_version"]]) < _MOST_ITEMS:
+                    own.append(finding | line)
+
+
+def check_report(statements: pa.Table, notable: NotableLines) -> Iterator[str]:
+    """Statements that need a person come first, so that the limit never hides one behind clean ones."""
+    rows = sorted(statements.to_pylist(), key=lambda row: list(Status).index(row["status"]))
+    for row in rows[:_MOST_STATEMENTS]:
+        yield from _statement(row, notable)
+        yield ""
+    if len(rows) > _MOST_STATEMENTS:
+        yield f"... and {counted(len(rows) - _MOST_STATEMENTS, 'more statement')}; see --json or --out."
+    yield from totals(rows)
+
+
+def totals(rows: Sequence[Row]) -> Iterator[str]:
+    statuses = Counter(row["status"] for row in rows)
+    yield f"{counted(len(rows), 'statement')}: " + ", ".join(f"{statuses[each]:,} {each}" for each in Status)
+    lines, conforming, exceptions, unresolved = (
+        sum(row[f"{name}_count"] for row in rows)
+        for name in ("line", "conforming", "exception", "unresolved")
+    )
+    outcomes = f"{conforming:,} conforming, {counted(exceptions, 'exception')}, {unresolved:,} unresolved"
+    yield f"{counted(lines, 'line')}: {outcomes}"
+
+    # Totals never mix currencies, nor one currency's amounts under different minor units.
+    sums: dict[tuple[str, int], list[int]] = defaultdict(lambda: [0, 0])
+    for row in rows:
+        if row["exception_count"]:
+            own = sums[row["settlement_currency"], row["minor_units"]]
+            own[0] += int(row["over_settled_minor"])
+            own[1] += int(row["under_settled_minor"])
+    if sums:
+        yield ""
+        yield from aligned(
+            ["Deviation", "over-settled", "under-settled", "net"],
+            [
+                [currency, *(signed_major(minor, units) for minor in (over, under, over + under))]
+                for (currency, units), (over, under) in sorted(sums.items())
+            ],
+        )
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[str]], indent: str = "") -> Iterator[str]:
+    """The first column is a name, and the rest are figures."""
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    for name, *figures in (header, *rows):
+        yield (indent + "  ".join([name.ljust(widths[0]), *map(str.rjust, figures, widths[1:])])).rstrip()
+
+
+def bounded(label: str, texts: Sequence[str], indent: str = "  ") -> Iterator[str]:
+    yield from (f"{indent}{label}{text}" for text in texts[:_MOST_ITEMS])
+    if len(texts) > _MOST_ITEMS:
+        yield f"{indent}... and {len(texts) - _MOST_ITEMS:,} more"
+
+
+def _statement(row: Row, notable: NotableLines) -> Iterator[str]:
+    yield "{statement}  {merchant}  period ending {period_end}  {settlement_currency}  {status}".format_map(
+        row
+    )
+    yield f"  {row['why']}"
+    shown = notable.exceptions.get(row["statement_version"], [])
+    for line in sorted(shown, key=lambda each: each["line"]):
+        impact = line["impact_minor"]
+        size = (
+            "not computable"
+            if impact is None
+            else f"{signed_major(impact, row['minor_units'])} {row['settlement_currency']}"
+        )
+        yield f"  Line {line['line']}  {line['transaction']}  {line['finding']}  impact {size}"
+        yield f"      {_difference(line)}"
+        yield f'      Cites: "{line["citation"]}"'
+    if row["exception_count"] > len(shown):
+        yield f"  ... and {counted(row['exception_count'] - len(shown), 'more exception')}"
+    yield from _costs(row, notable.costs.get(row["statement_version"], []))
+    yield from bounded("Question: ", row["questions"])
+    yield from bounded("Flag: ", row["flags"])
+    if row["skipped"]:
+        yield "  Skipped, as not conversions: " + ", ".join(
+            f"{each['rows']:,} {each['kind']}" for each in row["skipped"]
+        )
+    yield from bounded("", row["remarks"])
+
+
+def _difference(line: Row) -> str:
+    figures = {
+        name: plain_number(value) if isinstance(value, Decimal) else value for name, value in line.items()
+    }
+    dated = f" of {line['rate_date']}" if line["rate_date"] else ""
+    return _DIFFERENCES[line["finding"]].format(dated=dated, **figures)
+
+
+def _costs(row: Row, lines: Sequence[Row]) -> Iterator[str]:
+    if not row["costs"]:
+        return
+    yield "  Cost against the reference rate, in basis points (positive when the merchant loses):"
+    by_currency = [(f"{each['currency']}, {counted(each['lines'], 'line')}", each) for each in row["costs"]]
+    by_line = [(f"line {each['line']}, {each['transaction']}, {each['currency']}", each) for each in lines]
+    cells = [
+        [
+            name,
+            f"{abs(each['sheet_value']):,.{row['minor_units']}f}",
+            f"{each['effective_markup_bps']}",
+            ""
+            if each["effective_markup_low_bps"] is None
+            else "{effective_markup_low_bps} to {effective_markup_high_bps}".format_map(each),
+        ]
+        for name, each in (*by_currency, *by_line)
+    ]
+    has_range = any(cell[-1] for cell in cells)
+    yield from aligned(
+        ["", f"value {row['settlement_currency']}", "cost", "on neighbouring ECB days" if has_range else ""],
+        cells,
+        "    ",
+    )
+    if (more := sum(each["lines"] for each in row["costs"]) - len(lines)) > 0:
+        yield f"    ... and {counted(more, 'more line')}"
