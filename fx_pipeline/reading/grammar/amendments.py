@@ -10,8 +10,9 @@ _VALUES = tag_set("FIG NUM TIME CUR DATE ORD")
 _FRAME = tag_set(
     "REPLACE REVOKED ERROR AMENDMENT BACKREF TERMS REF THAT IT WHICH BE WAS TO BY FOR ON AT FROM AND COMMA COLON "
     "OPEN CLOSE BUT NOW MERCHANT ACQUIRER MARKUP RATE FIGURE CUTOFF CLOCK BD LOWER CURRENCY ROUND APPLY ALL TXN "
-    "SO INSTEAD FORMERLY WORDING STANDARD IN ONE NAMEDDAY DAY DESPITE ACCEPT ALSO"
+    "SO INSTEAD FORMERLY FORMER CHARGE WORDING STANDARD IN ONE NAMEDDAY DAY DESPITE ACCEPT ALSO"
 )
+_EDITING = tag_set("REPLACE REVOKED FORMER FORMERLY ERROR AMENDMENT TERMS AND BY FOR ONE")
 _NEW_COMES_FIRST = Pattern("(FIG|NUM|TIME|CUR|DATE|ORD) BD? (BE REPLACE FOR|REPLACE (?! TO|BY))")
 _READ_FORM = Pattern("(^|COMMA|COLON|BACKREF|TERMS) FOR (FIG|NUM|TIME|CUR|DATE|ORD) BD? COMMA? REPLACE")
 
@@ -52,6 +53,11 @@ def _substitute(earlier: list[Sentence], amendment: Sentence) -> bool:
         places = _places(earlier, old)
     else:
         return False
+    if not places and len(stated) == 2 and not _places(earlier, new):
+        # The old figure stands nowhere else, so this sentence simply states the new one.
+        rest = [each for each in amendment.tokens if each is not old and each.tag not in _EDITING]
+        earlier.append(amendment._replace(tokens=tuple(rest)))
+        return True
     olds = [earlier[number].tokens[at] for number, at in places]
     if not olds or (len(olds) > 1 and (new.tag != "TIME" or len({each.value for each in olds}) > 1)):
         return False

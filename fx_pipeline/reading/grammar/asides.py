@@ -51,7 +51,11 @@ def _starts(tokens: Tokens) -> list[int]:
         elif (
             tag == "SEMI"
             or (tag == "COMMA" and following in _AFTER_A_COMMA and not _is_parenthetic(tokens, at))
-            or (tag in ("COLON", "AND") and before == "REVOKED" and following not in ("REVOKED", "REPLACE"))
+            or (
+                tag in ("COLON", "AND")
+                and before == "REVOKED"
+                and following not in ("REVOKED", "REPLACE", "BE")
+            )
             or (
                 tag in ("AND", "BUT")
                 and following in _NEW_SUBJECTS

@@ -22,7 +22,7 @@ _REASONS = (
 
 _CONCEDING = tag_set("WHATEVER EVEN_IF WHETHER")
 _CONCESSION_ENDS = tag_set("COMMA SEMI CLOSE BUT COLON OPEN IF UNLESS EXCEPT")
-_MAIN_CLAUSE = tag_set("FIG MARKUP NIL RATE REFRATE ROUND MODE UP DOWN DROP FAVOUR NEAREST APPLY")
+_MAIN_CLAUSE = tag_set("FIG MARKUP NIL RATE REFRATE ROUND MODE UP DOWN DROP FAVOUR NEAREST")
 _CONDITIONS = tag_set("CUR NUM DATE TIME AMBIGUOUS")
 _DIMENSIONS = {"CURRENCY": "currency", "OWNCURRENCY": "currency", "CUR": "currency", "KIND": "kind"}
 _DIMENSIONS |= {"SIZE": "size", "LARGER": "size", "NUM": "size", "CLOCK": "time", "DATE": "date"}
@@ -38,7 +38,7 @@ def _with_concessions(tokens: Tokens) -> Tokens:
     if start is None:
         return tokens
     end = next(
-        (at for at in range(start + 1, len(tokens)) if tokens[at].tag in _CONCESSION_ENDS), len(tokens)
+        (at for at in range(start + 2, len(tokens)) if tokens[at].tag in _CONCESSION_ENDS), len(tokens)
     )
     said = tags_of(tokens[start + 1 : end])
     # "2% or whatever we decide" names a thing, and concedes nothing.
@@ -52,6 +52,12 @@ def _with_concessions(tokens: Tokens) -> Tokens:
         "BY",
         "ON",
         "FOR",
+    )
+    # Before its main clause, a concession must be closed by a comma.
+    is_object |= (
+        "APPLY" in said
+        and end == len(tokens)
+        and tags_of(tokens[:start]).isdisjoint(_MAIN_CLAUSE | {"SETTLE", "ACCEPT"})
     )
     takes_conditions = "WHETHER" in tags_of(tokens[start:end]) or tokens[start].tag == "EVEN_IF"
     if (
@@ -74,7 +80,9 @@ def without_rhetoric(sentences: Sequence[Sentence]) -> list[Sentence]:
     for sentence in sentences:
         tokens = sentence.tokens
         if not _SIGNS.isdisjoint(tags_of(tokens)):
-            tokens = () if _OPEN_QUESTION.found_in(tokens) else _with_concessions(compose(tokens, _REASONS))
+            if _OPEN_QUESTION.found_in(tokens):
+                sentence = sentence._replace(tokens=(), aside=tokens)
+            tokens = _with_concessions(compose(sentence.tokens, _REASONS))
         if tokens and tokens[-1].tag == "QUESTION" and sentence is not sentences[-1]:
             asked, tokens = (*asked, Token("IF", "IF", "?"), *tokens[:-1], Token("COMMA", "COMMA", "?")), ()
         elif tokens and asked:

@@ -45,5 +45,7 @@ SALES_AND_REFUNDS = (
     Rule(
         "^ {KIND} (BE|APPLY|DEEM|ROUND|CONVERT)+ (ALIKE|SAME) (KIND|PAYMENT)? $", "COVERS", lambda _: {"kind"}
     ),
+    Rule("(NODISTINCTION {BOTHKINDS}|{BOTHKINDS} BE? NODISTINCTION)", "COVERS", lambda *_: {"kind"}),
+    Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
     Rule("BOTHKINDS", "TXN"),
 )

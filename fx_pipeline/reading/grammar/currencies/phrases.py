@@ -23,12 +23,18 @@ _LISTS = (
     Rule("(PAYMENT|{KIND})", "TXN", lambda kind: None if kind == "refund" else "TXN"),
     Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),
     Rule("(ALL|BOTH) (IT|NUM CURRENCY?)", "THOSE"),
+    Rule("(ALL|BOTH) (IT|THAT)", "THOSE"),
     Rule("ALL (?= (BUT|EXCEPT) CUR)", "THOSE"),
     Rule("(?<= THOSE) BUT (?= CUR)", "EXCEPT"),
     drop("(NUM|ONE) (?= ACCEPT? CURRENCY|ACCEPT|SETTLE)"),
 )
 
 _REMARKS = (
+    drop(
+        f"^ IF (ASK|MERCHANT|TO|ADD|ACCEPT)* {_ANOTHER}? (CURRENCY|ONE) COMMA {_NO_CURRENCY} (ASK|NOTICE) {_NO_CURRENCY} $"
+    ),
+    drop(f"COMMA? BUT ACQUIRER {_VERB} (IT|THAT)? FOR OTHERS"),
+    drop("(?<= CUR) (COMMA? AND? (AFTER|BEFORE|FOR) CONVERT)"),
     drop(
         "WHICHEVER (ONE|CURRENCY|THOSE|IT)* (IT|CUSTOMER|MERCHANT|TXN)? (BE|WAS)? (PAY|ACCEPT|TAKE|CHOOSE) CURRENCY?"
     ),
@@ -55,7 +61,7 @@ _VERBS = (
     Rule("(CUSTOMER (MAY|ALSO|ONLY|TO|NOW)* PAY MERCHANT?|PAY BY CUSTOMER|TXN FROM CUSTOMER)", "ACCEPT"),
     Rule("(?<! NOT) PAY", "SETTLE"),
     Rule("SETTLE (BE)? NOT ACCEPT CURRENCY BUT", "SETTLE"),
-    drop("(?<= CUR) COMMA? (AND? NOT|RATHER) ACCEPT CURRENCY"),
+    drop("(?<= CUR) COMMA? (AND? NOT|RATHER) (ACCEPT|TXN) CURRENCY?"),
     Rule("(?<= CUR) COMMA? (AND? NOT|RATHER|BUT NOT) (?= CUR)", "ANDNOT"),
     Rule(f"(NO TXN|NOT|NO CURRENCY) {_CHAFF}* EXCEPT (?= CUR)", "ACCEPT"),
     Rule(f"REVOKED {_CHAFF}* {_VERB}", "REVOKED"),

@@ -12,6 +12,7 @@ from fx_pipeline.reading.grammar.text.spans import PerCent
 _ZERO, _ONE = Decimal(0), Decimal(1)
 # "Reduced by 0.5%" means percentage points and "reduced by 50%" means half. In between it could be either.
 _POINTS_UP_TO, _SHARE_FROM = 250, 1000
+_MOST_FACTOR = Decimal("1.1")
 _LAST_CENT = Decimal("0.99")
 
 
@@ -21,6 +22,7 @@ class Change(NamedTuple):
     scale: Decimal = _ONE
     bps: Decimal = _ZERO
     of_standard: bool = False
+    of_sales: bool = False
 
 
 class Limit(NamedTuple):
@@ -42,6 +44,11 @@ def _up(figure: Decimal) -> Change | None:
 
 def _down(figure: Decimal) -> Change | None:
     return _by(figure, -1)
+
+
+def _of_sales(scale: str, kind: str | None, named: When | None) -> Change | None:
+    is_of_sales = kind == "sale" or (named is not None and named.marks == {("kind", "sale")})
+    return Change(Decimal(scale), of_sales=True) if is_of_sales else None
 
 
 def _size(comparison: str, amount: tuple[Decimal, str | None]) -> When:
@@ -81,19 +88,36 @@ _TIDYING = (
     drop("IN"),
     Rule("CHARGE", "MARKUP"),
     drop("(?<= REFRATE) BE? (RAISE|LOWER) BY (?= MARKUP? AT? FIG)"),
+    drop("(?<= RATE) BE? (RAISE|LOWER) BY (?= MARKUP AT? FIG)"),
+    Rule("IF COMMA AND ONLY IF COMMA", "IF"),
     Rule(
         "COMPOSED COLON? (NUM COMPONENT COLON?)? (UNKNOWN? (COMPONENT|MARKUP))? {FIG} (UNKNOWN? (COMPONENT|MARKUP))? COMMA? (AND|PLUS|ADD) (UNKNOWN? (COMPONENT|MARKUP))? {FIG} (UNKNOWN? (COMPONENT|MARKUP))?",
         "FIG",
         lambda one, other: one + other,
     ),
     Rule("CONVERT MARKUP", "MARKUP"),
+    Rule("(?<= RATE|CONVERT) INCLUDING", "APPLY"),
+    drop("(OPEN|COMMA) BY CAPTURE (CLOSE|COMMA)"),
+    drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),
+    Rule(
+        "(?<= REFRATE) TIMES {NUM}",
+        "FIG",
+        lambda factor: (factor - 1) * 10_000 if 1 <= factor < _MOST_FACTOR else None,
+    ),
+    drop("(OPEN (LOWER|CUT|RAISE) FROM FIG CLOSE|COMMA (LOWER|CUT|RAISE) FROM FIG (?= COMMA|$))"),
+    Rule(
+        "AND? INVARIANT (CURRENCY|SIZE|TXN|KIND|DAY|COMMA|OR|AND|BY)+ $",
+        "COVERS",
+        lambda: {"currency", "size", "kind"},
+    ),
     drop("(COMMA UNSIGNED COMMA|OPEN UNSIGNED CLOSE|UNSIGNED)"),
     drop("STRICTLY (?= GT|LT|AFTER|BEFORE)"),
     drop("(?<= COMMA|OPEN) FORMERLY (AT|WAS)? FORMERLY? (FIG|NUM) (?= COMMA|CLOSE|$)"),
     drop("COMMA? WHICH (WAS FORMERLY|FORMERLY WAS) FIG COMMA?"),
     Rule("(RATHER|REPLACE) (FORMER|FORMERLY|STANDARD)? MARKUP? FIG MARKUP?", "INSTEAD"),
     Rule(f"RATHER STANDARD? {_NOUN}", "INSTEAD"),
-    drop("(?<= FIG) COMMA? AND? NOT FIG"),
+    drop("(?<= FIG) COMMA? AND? NOT FIG (WAS? FORMER)?"),
+    Rule("(RAISE|CUT|LOWER) FROM (FIG|NUM) TO", "INSTEAD"),
     Rule("DESPITE (ALL|TXN)? (OTHER|OTHERWISE)? (BACKREF|TERMS|REF|THAT|IT|GT)", "DESPITE"),
     Rule("(BY|LT)? AMENDMENT NUM? NOW?", "INSTEAD"),
     Rule("SUBJECTTO (TERMS|WORDING)? ITEM", "YIELDS"),
@@ -188,6 +212,8 @@ _CURRENCIES_AND_KINDS = (
     ),
     Rule("(?<= COND) BUT (?= COND)", "MEET"),
     Rule("AND (?= (FOR|ON|TO|IF) ALL? (CUR|KIND|COND|TXN))", "OR"),
+    Rule(f"{{PART|SCALE}} ({_NOUN} (FOR|ON|APPLY|TO)+ {{KIND}}|{{NAMED}})", "VALUE", _of_sales),
+    Rule(f"(?<= APPLY) SAME {_NOUN} (FOR|ON)? {{KIND}}", "VALUE", lambda kind: _of_sales("1", kind, None)),
     Rule("{CUR}", "COND", lambda codes: one_of("currency", codes)),
     Rule("{KIND}", "HEAD", lambda kind: one_of("kind", (kind,))),
     Rule("(TXN|PAYMENT)", "HEAD", lambda: ALWAYS),
@@ -239,6 +265,7 @@ _FIGURES = (
         lambda amount: _ZERO if amount[0] == 0 else None,
     ),
     Rule("{AMOUNT} MARKUP", "VALUE", lambda amount: _ZERO if amount[0] == 0 else None),
+    Rule("(?<= CONVERT) AT (REFRATE ONLY|UNMARKED REFRATE)", "VALUE", lambda: _ZERO),
     Rule("NIL", "VALUE", lambda: _ZERO),
     Rule("{FIG}", "VALUE", Decimal),
     Rule("{VALUE} OPEN {VALUE} CLOSE", "VALUE", lambda one, other: one if one == other else None),

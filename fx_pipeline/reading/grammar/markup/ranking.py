@@ -12,7 +12,7 @@ from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 _NOUN = "(MARKUP|FIGURE|RATE)"
 _WORDS = PUNCTUATION | tag_set(
     "PREVAIL FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE APPLY BE TO FOR ON "
-    "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHATEVER EITHER"
+    "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHICHEVER EITHER COVERS"
 )
 _PHRASES = (
     Rule("GT ONE", "SEVERAL"),
@@ -24,9 +24,14 @@ _PHRASES = (
         lambda head, more: head.marks | (more.marks if more else set()),
     ),
     Rule(f"{_NOUN} (FOR|ON) {{COND}} HEAD?", "WINNER", lambda when: when.marks),
-    Rule(f"CURRENCY {_NOUN}", "WINNER", lambda: {("currency", None)}),
-    Rule(f"(SIZE|LARGER HEAD) {_NOUN}", "WINNER", lambda: {("size", None)}),
-    drop("ONE"),
+    Rule(f"(CURRENCY {_NOUN}|{_NOUN} (FOR|BY|ON) CURRENCY)", "WINNER", lambda: {("currency", None)}),
+    Rule(
+        f"((SIZE|LARGER HEAD) {_NOUN}|{_NOUN} (FOR|BY|ON) (SIZE|LARGER HEAD))",
+        "WINNER",
+        lambda: {("size", None)},
+    ),
+    Rule(f"((DAY|CAPTURE) {_NOUN}|{_NOUN} (FOR|BY|ON) (DAY|CAPTURE))", "WINNER", lambda: {("date", None)}),
+    drop("(ONE|THOSE)"),
     Rule("(?<= WINNER) (APPLY|BE APPLY) (RATHER|COMMA? AND? NOT)", "PREVAIL"),
 )
 _OVERLAP = Pattern("(BOTH|FITS|GT ONE|MEET|ALSO|IF .* (HEAD|COND) .* COND)")

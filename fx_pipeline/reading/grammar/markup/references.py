@@ -6,28 +6,53 @@ from typing import Any
 from fx_pipeline.reading.grammar.conditions import When, compared, one_of
 from fx_pipeline.reading.grammar.markup.phrases import PHRASES
 from fx_pipeline.reading.grammar.text.rules import Rule, compose
+from fx_pipeline.reading.grammar.text.spans import PerCent
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 
-_POINTERS = tag_set("THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
+_POINTERS = tag_set("NUM EXCEPTED THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
 _BACK_TO_A_VALUE = (
     Rule("(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|UPTO) ((THAT|IT) DAY|THEN)", "LASTDATE"),
+    Rule("(?<= AFTER|BEFORE) THAT", "LASTDATE"),
+    Rule("(THOSE NUM? EXCEPTED?|NUM? EXCEPTED) CURRENCY", "LASTCUR"),
+    Rule("(?<= APPLY) {NUM} (?= COMMA|SEMI|AND|FOR|ON|INSTEAD|$) (?! COMMA? OR_MORE)", "BARE"),
     Rule("THOSE (?= PRESENTED|IN CUR|CAPTURE|FOR? (GE|GT|LE|LT|NUM))", "LASTHEAD"),
     Rule("THOSE", "IT"),
     Rule("(?<= GE|GT|LE|LT|FROM|UPTO) (THAT|IT) (SIZE|FIGURE)? (?! MARKUP|RATE|DAY)", "LASTSIZE"),
 )
-_STANDS_FOR = {"LASTDATE": ("DATE",), "LASTSIZE": ("NUM",), "LASTHEAD": ("TXN", "KIND", "PAYMENT")}
+_STANDS_FOR = {
+    "LASTDATE": ("DATE",),
+    "LASTSIZE": ("NUM",),
+    "LASTCUR": ("CUR",),
+    "LASTHEAD": ("TXN", "KIND", "PAYMENT"),
+}
+_IN_A_LIST = tag_set("CUR COMMA AND OR SLASH")
 _BACK_TO_A_CONDITION = (
     Rule("(ALL? OTHER|MOST) PRESENTED? (CURRENCY|OWNCURRENCY)", "OTHERCURRENCY"),
     Rule("{LARGER} (?= HEAD|SIZE|IT)", "BEYOND"),
 )
 
 
+def _last(earlier: list[Token], wanted: tuple[str, ...]) -> list[Token]:
+    """The last token of a wanted tag, and with a currency the whole list that it ends."""
+    end = start = next((at + 1 for at in reversed(range(len(earlier))) if earlier[at].tag in wanted), 0)
+    while start and earlier[start - 1].tag in _IN_A_LIST and wanted == ("CUR",):
+        start -= 1
+    return [token for token in earlier[min(start, max(end - 1, 0)) : end] if token.tag in wanted]
+
+
 def _with_last_values(tokens: Tokens, earlier: list[Token]) -> Tokens:
     result: list[Token] = []
     for token in compose(tokens, _BACK_TO_A_VALUE):
-        if wanted := _STANDS_FOR.get(token.tag):
-            found = [each for each in earlier + result if each.tag in wanted]
-            token = found[-1] if found else token._replace(tag="THAT")
+        if token.tag == "BARE":
+            # "Sales carry 320 basis points and refunds 120": the unit carries over, if it was not per cent.
+            figures = _last(earlier + result, ("FIG",))
+            is_bps = figures and not isinstance(figures[0].value, PerCent) and 5 < token.value < 1000
+            token = token._replace(tag="FIG" if is_bps else "NUM")
+        elif wanted := _STANDS_FOR.get(token.tag):
+            found = _last(earlier + result, wanted)
+            token = found[0] if found else token._replace(tag="THAT")
+            if token.tag == "CUR":
+                token = token._replace(value=tuple(code for each in found for code in each.value))
         result.append(token)
     return tuple(result)
 

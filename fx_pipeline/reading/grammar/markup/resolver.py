@@ -101,6 +101,8 @@ class _Pricing:
         bps = base.value
         for change in changes:
             is_ordered = len(changes) == 1 or change.value.scale == 1
+            if change.value.of_sales and len(self._figures) > 1:
+                raise unaccounted(change.sentence)
             if not is_ordered or (change.value.of_standard and base is not self._standard):
                 raise unaccounted(change.sentence)
             bps = bps * change.value.scale + change.value.bps

@@ -35,6 +35,10 @@ def _condition(dimension: str, values: list[Any]) -> dict[str, Any]:
     return {"min_amount" if edge == lowest else "above_amount": edge}
 
 
+def _is_base_of(refunds: Rules, sales: Rules) -> bool:
+    return len(sales) > 1 and refunds == sales[-1:]
+
+
 def _rules(order: Sequence[str], rows: _Rows) -> Rules:
     if not order:
         return [({}, rows[0][1])]
@@ -50,7 +54,7 @@ def _rules(order: Sequence[str], rows: _Rows) -> Rules:
         values = same[0][0] if same else []
         groups = [group for group in groups if group[0] is not values] + [([*values, value], rules)]
     *particular, (_, default) = groups
-    if dimension == "kind" and particular and len(particular[0][1]) < len(default):
+    if dimension == "kind" and particular and _is_base_of(particular[0][1], default):
         particular, default = [(["sale"], default)], particular[0][1]
     return [
         (_condition(dimension, values) | when, outcome)
@@ -72,10 +76,15 @@ def _without_repeats(rules: Rules) -> Rules:
     return kept[::-1]
 
 
+def _clumsiness(rules: Rules) -> tuple[int, int]:
+    """Fewest rules first, and then those that treat refunds as the exception, as contracts do."""
+    return len(rules), sum(when.get("kind") == "sale" for when, _ in rules)
+
+
 def first_match_rules(
     dimensions: dict[str, list[Any]], cases: Sequence[Case], outcomes: Sequence[Outcome]
 ) -> Rules:
     """Each dimension lists its most particular value first, and last the one that needs no condition."""
     rows = list(zip(cases, outcomes, strict=True))
     varying = [name for name, values in dimensions.items() if len(values) > 1]
-    return min((_without_repeats(_rules(order, rows)) for order in permutations(varying)), key=len)
+    return min((_without_repeats(_rules(order, rows)) for order in permutations(varying)), key=_clumsiness)

@@ -58,7 +58,9 @@ ANCHORS = (
 OFFSETS = (
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} BD", "VALUE", _signed),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (?= [^SEMI]* INBD)", "VALUE", _signed),
-    Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (OPEN|COMMA) BD CLOSE?", "VALUE", _signed),
+    Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (COMMA|SEMI|OPEN|CLOSE)* BD CLOSE?", "VALUE", _signed),
+    Rule("(PREVIOUS|PRECEDING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", lambda day: _before(1, day)),
+    Rule("(NEXT|FOLLOWING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", lambda day: _after(1, day)),
     Rule("{ANCHOR} PLUS {NUM} DAY?", "VALUE", lambda day, count: None if count else day),
     drop("INBD"),
     Rule("ROLL? EARLIER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _before),

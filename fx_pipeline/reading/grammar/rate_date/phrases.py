@@ -26,6 +26,11 @@ def _about(day: Day, when: When) -> When:
     return when._replace(marks=when.marks | {("anchor", day.anchor)})
 
 
+def _on_an_open_day(one: When, other: When) -> When | None:
+    """ "On a Business Day and before noon" is one class of capture. "After noon and at weekends" is two."""
+    return one.both(other) if ("day", "open") in one.marks | other.marks else None
+
+
 SOURCES = (
     Rule(
         "(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|BY|AT|UPTO|CUTOFF|BE|COLON) {NUM} (?! BD|DAY)",
@@ -55,8 +60,16 @@ TIMES = (
     Rule("EXACTLY (AT|ON) IT", "COND", lambda: _EXACTLY),
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? LATER (?! BD|TO|NUM)", "COND", lambda: _timed("GT")),
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? EARLIER (?! BD|TO|NUM)", "COND", lambda: _timed("LT")),
+    Rule(
+        "(^ ALL? LATER (?= COMMA|AND|OR|COLON)|(?<= RATE) LATER $|(?<= BE|DEEM) LATE|LATE (?= CAPTURE|TXN|PAYMENT))",
+        "COND",
+        lambda: _timed("GT"),
+    ),
+    Rule("(?<= BE|DEEM) INTIME", "COND", lambda: _timed("LE")),
+    drop("NORATE"),
     Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),
     Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("LT")),
+    Rule("ANYTIME (IT|TXN|PAYMENT|MERCHANT|BE|WAS)* (CAPTURE (IT)?)?", "COVERS", lambda: {"time"}),
     Rule("(WHATEVER|AT ALL) CLOCK (CAPTURE|DAY)? (IT BE CAPTURE)?", "COVERS", lambda: {"time"}),
     Rule("(CLOCK CAPTURE?|CAPTURE CLOCK) (IRRELEVANT|NOEFFECT RATE?)", "COVERS", lambda: {"time"}),
     Rule("((BE? NO|WITHOUT) TIME APPLY?|TIME COLON NO $)", "COVERS", lambda: {"time"}),
@@ -101,6 +114,7 @@ CLOSED_CONDITIONS = (
     Rule("(?<= IF) NOT (BE|ON)? BD", "COND", lambda: _CLOSED),
     Rule(f"({_THAT_DAY} (BE|ON)+)? {{CLOSED}}", "COND", lambda days: one_of("day", days.split())),
     Rule("NEEDED", "COND", lambda: _CLOSED),
+    Rule("{COND} (AND|AND_ALSO) (CAPTURE|BE|WAS|IT|TXN|PAYMENT)* {COND}", "COND", _on_an_open_day),
 )
 
 LINES = (

@@ -93,7 +93,7 @@ class Statements:
 def _with_anchors(sentence: Sentence, found: Statements) -> Tokens:
     tokens = compose(sentence.tokens, SOURCES)
     found.zones.update(values_of(tokens, "ZONE"))
-    found.names_the_rate |= not _ABOUT_THE_RATE.isdisjoint(tags_of(tokens))
+    found.names_the_rate |= not _ABOUT_THE_RATE.isdisjoint(tags_of(tokens + sentence.aside))
     found.names_ecb |= "ECB" in tags_of(tokens)
     tokens = compose(tokens, _NOTED)
     found.times.update(values_of(tokens, "TIME"))

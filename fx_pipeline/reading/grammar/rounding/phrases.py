@@ -10,7 +10,13 @@ BELOW_HALF, HALF, ABOVE_HALF = -1, 0, 1
 _TIE = one_of("fraction", (HALF,))
 _FAVOURING = {"MERCHANT": "ceiling", "ACQUIRER": "floor"}
 _OPPOSING = {"MERCHANT": "floor", "ACQUIRER": "ceiling"}
-_ON_A_SALE = {"up": ("away", "ceiling"), "down": ("toward", "floor")}
+_UPWARD, _DOWNWARD = ("away", "ceiling"), ("toward", "floor")
+_ON_A_SALE = {
+    "up": (*_UPWARD, "higher"),
+    "higher": _UPWARD,
+    "down": (*_DOWNWARD, "lower"),
+    "lower": _DOWNWARD,
+}
 _HALVES = (Decimal("0.5"), Decimal("0.005"), Decimal(5))
 
 
@@ -55,6 +61,7 @@ _PRECISION = (
     Rule("SIGN? {NUM}", "UNIT", lambda step: True if step == Decimal("0.01") else None),
     Rule("(TXN|ALL|DECIMALS|DIGIT|FRACTION|AMOUNT)? (GT|AFTER|LT) (ONE|SETTLE|CURRENCY)* UNIT", "FRACTION"),
     Rule("{ORD} (AND NEXT)? (DECIMALS|DIGIT)+", "FRACTION", lambda place: True if int(place) == 3 else None),
+    Rule("(WHATEVER|ALL)? (DECIMALS|DIGIT) (WHICH|THAT)? (AFTER|GT) LAST? UNIT", "FRACTION"),
     Rule("(ALL|OTHER|FURTHER)+ (DECIMALS|DIGIT)", "FRACTION"),
     drop("(BETWEEN|FROM|TO) NUM NEXT? (UNIT|AMOUNT)+"),
     drop("(?<= MODE) NUM"),
@@ -71,7 +78,7 @@ _HALF_WAY = (
     Rule("{GE|GT|LE|LT} HALF", "COND", _against_half),
     Rule("(?<= COMMA|AND|SEMI|TXN) LT (THAT|IT)", "COND", lambda: _against_half("LT")),
     Rule(
-        "(NEITHER BE NEAREST|BOTH BE TIE|NUM BE TIE|EXACTLY? (HALF|TIE) (UNIT|AMOUNT)? EXACTLY?)",
+        "(NEITHER BE NEAREST|(BOTH|NUM) (UNIT|AMOUNT)* BE TIE|EXACTLY? (HALF|TIE) (UNIT|AMOUNT)? EXACTLY?)",
         "COND",
         lambda: _TIE,
     ),
@@ -96,6 +103,11 @@ _DIRECTIONS = (
         _FAVOURING.get,
     ),
     Rule("{MERCHANT|ACQUIRER} (APPLY FAVOUR|KEEP (?= ALL? (FRACTION|IT)))", "MODE", _FAVOURING.get),
+    Rule(
+        "{MERCHANT|ACQUIRER} (ROUND|ALL|CONVERT|AMOUNT|TXN|FRACTION|UNIT|TO)+ OWNFAVOUR",
+        "MODE",
+        _FAVOURING.get,
+    ),
     Rule("KEEP BY {MERCHANT|ACQUIRER}", "MODE", _FAVOURING.get),
     Rule("AGAINST (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _OPPOSING.get),
     Rule("{MERCHANT|ACQUIRER} AGAINST", "MODE", _OPPOSING.get),
@@ -111,9 +123,10 @@ _DIRECTIONS = (
     ),
     Rule("(UP|(?<= UNIT) GT)", "MODE", lambda: "up"),
     Rule("(DOWN|(?<= UNIT) LT)", "MODE", lambda: "down"),
+    Rule("ADD (ONE|UNIT)+", "MODE", lambda: "up"),
     Rule("DROP", "MODE", lambda: "toward"),
     Rule(
-        "{MODE} (TO|AMOUNT|CONVERT|ROUND)* NEAREST (?= UNIT)",
+        "{MODE} (TO|AMOUNT|CONVERT|ROUND|SIZE)* NEAREST (?= UNIT)",
         "MODE",
         lambda mode: None if mode == "even" else mode,
     ),
@@ -124,6 +137,7 @@ _DIRECTIONS = (
 
 _PLAIN_WORDS = (
     *SALES_AND_REFUNDS,
+    Rule("(?<= COMMA|AND) ALSO (FOR|ON|TO|IF)? KIND (?= COMMA|CLOSE|$)", "COVERS", lambda: {"kind"}),
     drop(
         "(OPEN|COMMA WHICH|COMMA|^) (KIND|BE|AND|COMMA|DEEM|AMOUNT|ROUND)* SIGNED (KIND|BE|AND|AMOUNT|SIGNED)* (CLOSE|COMMA|$)"
     ),

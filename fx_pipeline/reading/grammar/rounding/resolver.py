@@ -6,7 +6,7 @@ from functools import partial
 
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import Rounding, RoundingTerms
-from fx_pipeline.reading.grammar.conditions import Case
+from fx_pipeline.reading.grammar.conditions import ALWAYS, Case
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
 from fx_pipeline.reading.grammar.rounding.examples import Example, examples_in, split_off_examples
@@ -114,6 +114,9 @@ def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
     provisions = _provisions(composed)
     if not provisions:
         raise Unread("No way of rounding was found in the clause.")
+    if not any(each.when.holds(case) for each in provisions for case in _CASES if case["fraction"] != HALF):
+        # "Round half to even": a rule for exact halves alone takes the nearest unit for granted.
+        provisions.append(Provision(provisions[0].sentence, "closest", ALWAYS))
     for provision in provisions:
         provision.value = _made_exact(provision, "SIZE" in tags_of(said), by_sign, examples)
     moves = _moves(provisions)

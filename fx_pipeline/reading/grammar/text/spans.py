@@ -56,6 +56,12 @@ def _named_unit(unit: str, codes: tuple[str, ...]) -> tuple[str, ...] | None:
     return codes if (unit, codes) == ("pound", ("GBP",)) else None
 
 
+SMALL_WORDS = (
+    # "Under 500" compares, and "under this programme" does not.
+    Rule("UNDER (?= NUM|SIGN|CUR|THAT|IT|PART|ONE|FIG)", "LT"),
+    drop("UNDER"),
+)
+
 NUMBERS = (
     Rule(
         "ONE (?= PERCENT|POINTS|BPS|PART|AND NUM? PART|OPEN NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
@@ -109,6 +115,7 @@ DATES = (
 )
 
 CURRENCIES = (
+    Rule("{AMBIGUOUS} USA", "CUR", lambda unit: ("USD",) if unit == "dollar" else None),
     Rule("{AMBIGUOUS} {CUR}", "CUR", _named_unit),
     Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", lambda unit, codes: codes),
     Rule("{CUR} OPEN AMBIGUOUS CLOSE", "CUR"),
@@ -133,4 +140,4 @@ REPORTING = (
     drop("SHOW"),
 )
 
-SPANS = (*NUMBERS, *TIMES, *FIGURES, *DATES, *CURRENCIES, *NAMES, *REPORTING)
+SPANS = (*SMALL_WORDS, *NUMBERS, *TIMES, *FIGURES, *DATES, *CURRENCIES, *NAMES, *REPORTING)
