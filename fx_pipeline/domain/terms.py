@@ -2,6 +2,7 @@
 
 from datetime import date, time
 from decimal import Decimal
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainSerializer, model_validator
@@ -24,6 +25,7 @@ def _wall_clock(value: time) -> time:
     return value
 
 
+@cache
 def _known_zone(name: str) -> str:
     from zoneinfo import available_timezones
 

@@ -1,13 +1,13 @@
 """FX-4: which day's rate the contract gives each line."""
 
 from dataclasses import dataclass
-from datetime import time
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Ints, Mask, integers, present
+from fx_pipeline.domain.columns import ABSENT, Ints, Mask, distinct, integers, present
 from fx_pipeline.domain.terms import RateDateTerms
 from fx_pipeline.rulebook.calendars import Calendars
 from fx_pipeline.rulebook.term_book import TermBook
@@ -49,7 +49,7 @@ class RateDates:
         moment = printed.copy()
         for number, name in enumerate(self._zones):
             rows = zone == number
-            moment[rows] = integers(pc.local_timestamp(pa.array(utc[rows], pa.timestamp("us", name))))
+            moment[rows] = utc[rows] + _utc_offsets(utc[rows], ZoneInfo(name))
         return moment
 
     def of(self, lines: pa.Table, captured: Ints, term: Ints, calendar: Ints) -> RateDate:
@@ -64,12 +64,21 @@ class RateDates:
         )
         # Past the cut-off, a capture takes the first Business Day after its date, closed or not.
         steps = np.where(time_of_day >= late_from, 1, on_time_steps)
-        time_matters = (late_from < DAY) & (on_time_steps != 1)
+        time_matters = (late_from > 0) & (late_from < DAY) & (on_time_steps != 1)
         return RateDate(
             day=self._calendars.step(calendar, anchor, steps),
             lacks_settlement_date=~has_anchor,
             lacks_capture_time=time_matters & (integers(lines["captured_has_time"]) == 0),
         )
+
+
+def _utc_offsets(utc: Ints, zone: ZoneInfo) -> Ints:
+    """Asked once for each quarter of an hour. Arrow's own conversion forgets daylight saving after 2037."""
+    quarters, quarter = distinct(pa.array(utc // (15 * _MINUTE)))
+    offsets = (datetime.fromtimestamp(each * 15 * 60, zone).utcoffset() for each in quarters.to_pylist())
+    return np.array([(each or timedelta()) // timedelta(microseconds=1) for each in offsets], np.int64)[
+        quarter
+    ]
 
 
 def _first_late_moment(terms: RateDateTerms) -> int:

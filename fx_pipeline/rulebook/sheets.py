@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, integers, whole
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, integers, present, whole
 from fx_pipeline.domain.inputs import ECB, Reference
 from fx_pipeline.domain.schemas import RATE, RATES
 from fx_pipeline.rulebook.exact import Exact
@@ -40,8 +40,10 @@ class Sheets:
         self._reference = reference
         self._own_count = len(corpus)
         self._used: set[int] = set()
-        shared = reference.rates
-        names, sheet = distinct(shared["sheet"])
+        names, sheet = distinct(reference.rates["sheet"])
+        # A row without a figure marks a day on which files disagree, and is a gap.
+        has_figure = present(reference.rates["numerator"])
+        shared, sheet = reference.rates.filter(has_figure), sheet[has_figure]
         self._names: list[str] = names.to_pylist()
         self._supplied_count = len(self._names)
 

@@ -20,7 +20,10 @@ class Daemon:
 
     def tick(self, sensor):
         context = dg.build_sensor_context(
-            self.instance, self.cursors.get(sensor.name), definitions=self.definitions
+            self.instance,
+            self.cursors.get(sensor.name),
+            definitions=self.definitions,
+            resources=self.definitions.resources,
         )
         tick = self.definitions.resolve_sensor_def(sensor.name).evaluate_tick(context)
         self.cursors[sensor.name] = tick.cursor
