@@ -16,6 +16,7 @@ from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.totals import without_totals
 
 _GROSS = ("Gross Credit (GC)", "Gross Debit (GC)")
 _NET = ("Net Credit (NC)", "Net Debit (NC)")
@@ -40,7 +41,10 @@ _MINOR_UNITS = {"CLP": 2, "CVE": 0, "IDR": 0, "ISK": 2}
 
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
+    summed = [found[name] for name in (*_GROSS, *_NET, *_FEES)]
+    grid, totals = without_totals(grid, found["Creation Date"], summed, style)
     grid.refuse_ragged()
+    found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Type"], (_CREDITS + _DEBITS).__contains__)
     merchant, reference = found["Merchant Account"], found["Psp Reference"]
     batch, booked = first_of(found, "Batch Number"), first_of(found, "Booking Date")
@@ -62,7 +66,9 @@ def read(grid: Grid, style: Style) -> Report:
     }
     found["Creation Date"].require(values["captured"], is_payment)
     if batch:
-        values["statement"] = batch.require(batch.labels(), is_payment)
+        values["statement"] = batch.require(
+            batch.labels(lambda number: number.removesuffix(".0")), is_payment
+        )
     if booked:
         values["settles"] = moments["settles"].days()
     tell_mapping(
@@ -74,7 +80,7 @@ def read(grid: Grid, style: Style) -> Report:
         settles=booked,
         settled="Net Credit less Net Debit, with the four fee columns added back",
     )
-    return Report("adyen", grid, values, kinds, _OTHER_TYPES, minor_units=_MINOR_UNITS)
+    return Report("adyen", grid, values, kinds, _OTHER_TYPES, {"totals": totals}, _MINOR_UNITS)
 
 
 def _money(found: dict[str, Cells], is_payment: Mask, style: Style) -> dict[str, Column]:

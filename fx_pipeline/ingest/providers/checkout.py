@@ -12,6 +12,7 @@ from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.totals import without_totals
 
 _NUMBERS = {
     "amount": ("Processing Currency Amount", AMOUNT),
@@ -41,7 +42,10 @@ _OTHER = re.compile(
 
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
+    summed = [found["Processing Currency Amount"], found["Holding Currency Amount"]]
+    grid, totals = without_totals(grid, found["Processed On"], summed, style)
     grid.refuse_ragged()
+    found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Breakdown Type"], _PAYMENT.fullmatch)
     entity, action, processed = (
         first_of(found, "Client Entity ID", "Entity ID"),
@@ -79,4 +83,5 @@ def read(grid: Grid, style: Style) -> Report:
         settles=None,
         settled=found["Holding Currency Amount"],
     )
-    return Report("checkout", grid, values, kinds, set(filter(_OTHER.search, distinct(kinds)[0].to_pylist())))
+    known = set(filter(_OTHER.search, distinct(kinds)[0].to_pylist()))
+    return Report("checkout", grid, values, kinds, known, {"totals": totals})

@@ -17,6 +17,7 @@ from fx_pipeline.ingest.tabular.moments import Moments, read_moments
 from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.totals import without_totals
 from fx_pipeline.ingest.tabular.zones import MINUTE
 
 _DATES = ("created", "created_utc", "available_on", "available_on_utc")
@@ -45,10 +46,10 @@ _MAX_OFFSET_MINUTES = 14 * 60
 
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
+    grid, totals = without_totals(grid, _created(found, grid), [found["gross"]], style)
     grid.refuse_ragged()
-    created, available = first_of(found, *_DATES[:2]), first_of(found, *_DATES[2:])
-    if not created:
-        raise BadInput(f"{LAYOUT.title} needs dates in the column created or created_utc", grid.header_row)
+    found = LAYOUT.find(grid)
+    created, available = _created(found, grid), first_of(found, *_DATES[2:])
     kinds, is_payment = _sorted_rows(found)
     account, reference = first_of(found, "connected_account", "account_id"), found["balance_transaction_id"]
     moments = read_moments(
@@ -81,7 +82,15 @@ def read(grid: Grid, style: Style) -> Report:
         settles=available,
         settled=found["gross"],
     )
-    return Report("stripe", grid, values, kinds, _OTHER_CATEGORIES)
+    return Report("stripe", grid, values, kinds, _OTHER_CATEGORIES, {"totals": totals})
+
+
+def _created(found: dict[str, Cells], grid: Grid) -> Cells:
+    if created := first_of(found, "created", "created_utc"):
+        return created
+    raise BadInput(
+        f"{LAYOUT.title} needs rows with dates in the column created or created_utc", grid.header_row
+    )
 
 
 def _sorted_rows(found: dict[str, Cells]) -> tuple[Column, Mask]:

@@ -23,6 +23,10 @@ _SAMPLE = 20_000
 _NOTHING = ["-", "--", "\u2013", "\u2014", "\\n", "n/a", "na", "nan", "nat", "none", "null"]
 
 
+def _composed(label: str) -> str:
+    return unicodedata.normalize("NFC", label).replace("\u00a0", " ")
+
+
 @dataclass(frozen=True)
 class Cells:
     """Text values are trimmed, and null when empty. `origins` is given for spreadsheet cells."""
@@ -100,13 +104,12 @@ class Cells:
         complaint = "has lost digits to a spreadsheet or a float; export that column as text"
         if (is_float := self.held(FLOAT)).any():
             self.refuse_any(is_float & matches(text, rf"[0-9]{{{FLOAT_DIGITS + 1}}}|e\+"), complaint)
-        if b"+" in utf8_of(text):
+        content = utf8_of(text)
+        if b"+" in content:
             self.refuse_any(matches(text, r"^[0-9][.,][0-9]+[eE]\+[0-9]+$"), complaint)
-        return text
+        return text if content.isascii() else pc.utf8_normalize(text, "NFC")
 
-    def labels(
-        self, tidy: Callable[[str], str] = lambda label: unicodedata.normalize("NFC", label)
-    ) -> Column:
+    def labels(self, tidy: Callable[[str], str] = _composed) -> Column:
         """Dictionary-encoded text of few distinct values. `tidy` may raise ValueError with a complaint."""
         values, codes = distinct(self.computed() if is_text(self.values) else self.references())
         tidied: list[str | None] = []

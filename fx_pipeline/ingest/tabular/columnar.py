@@ -81,6 +81,9 @@ def _plain(column: Column) -> Column:
         return column.cast(pa.timestamp("us", kind.tz), safe=kind.unit != "ns")
     if pa.types.is_date(kind):
         return column.cast(pa.date32(), safe=False)
+    if pa.types.is_decimal(kind) and kind.bit_width < 128:
+        # Arrow computes little on its narrow decimals.
+        return column.cast(pa.decimal128(kind.precision, kind.scale))
     if pa.types.is_decimal(kind) or pa.types.is_integer(kind):
         return column
     if pa.types.is_nested(kind) or pa.types.is_null(kind):

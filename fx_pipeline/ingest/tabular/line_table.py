@@ -16,7 +16,7 @@ from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import same_currency
 from fx_pipeline.ingest.tabular.style import Style
-from fx_pipeline.ingest.tabular.totals import find_non_lines, verify_totals
+from fx_pipeline.ingest.tabular.totals import SCOPES, SUMMED, find_non_lines, verify_totals
 from fx_pipeline.ingest.text.values import shown
 
 _REQUIRED = (
@@ -65,9 +65,8 @@ def read(grid: Grid, style: Style) -> Report:
     _check_filled_throughout(found, values)
     _sort_rates(found, values)
     if len(totals):
-        verify_totals(
-            {name: cells.take(totals) for name, cells in whole_table.items()}, values, grid.rows, style
-        )
+        printed = {name: cells.take(totals) for name, cells in whole_table.items() if name in SCOPES + SUMMED}
+        verify_totals(printed, values, grid.rows, style)
     _tell_unread(grid, found, style)
     return Report("table", grid, values, set_aside={"totals": len(totals), "footer": len(footers)})
 
@@ -87,7 +86,7 @@ def _texts(found: dict[str, Cells]) -> dict[str, Column]:
     texts |= {name: found[name].labels(currency_code) for name in ("currency", "settlement_currency")}
     texts |= {name: found[name].references() for name in ("transaction", "event") if name in found}
     if "note" in found:
-        texts["note"] = as_text(found["note"].values)
+        texts["note"] = pc.utf8_normalize(as_text(found["note"].values), "NFC")
     return texts
 
 

@@ -16,8 +16,8 @@ from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.style import Style
 
 _LABEL = re.compile(r"\b((sub-?)?tota(l|ls|le|al|ux)|sum(me|a)?|gesamt\w*|zwischensumme)\b", re.IGNORECASE)
-_SUMMED = ("amount", "settled")
-_SCOPES = ("merchant", "statement", "currency", "settlement_currency")
+SUMMED = ("amount", "settled")
+SCOPES = ("merchant", "statement", "currency", "settlement_currency")
 _FIGURE = re.compile(r"[^\s,;|0-9]*+[0-9][^\s,;|]*+")
 _MAX_FOOTER_FIGURES = 3
 _MAX_FOOTER_CHARACTERS = 1000
@@ -57,7 +57,7 @@ def _is_total(cells: Sequence[str], named: Mapping[str, str]) -> bool:
     if named["currency"] and named["transaction"] and not _LABEL.search(named["transaction"]):
         return False
     is_labelled = len(cells) > 1 and any(map(_LABEL.search, cells))
-    return is_labelled or (not named["transaction"] and any(named[name] for name in _SUMMED))
+    return is_labelled or (not named["transaction"] and any(named[name] for name in SUMMED))
 
 
 def _is_footer(cells: Sequence[str]) -> bool:
@@ -69,16 +69,29 @@ def _is_footer(cells: Sequence[str]) -> bool:
     )
 
 
+def without_totals(grid: Grid, dates: Cells, summed: Sequence[Cells], style: Style) -> tuple[Grid, int]:
+    """A provider's report less the totals rows that a person added, once verified, and their count."""
+    undated = _undated(dates.values)
+    labelled = [any(map(_LABEL.search, grid.cells_at(place))) for place in undated.tolist()]
+    if not len(totals := undated[np.array(labelled, bool)]):
+        return grid, 0
+    others = np.delete(np.arange(len(grid.rows)), totals)
+    lines = read_numbers({cells.name: (cells.take(others), AMOUNT) for cells in summed}, style)
+    verify_totals({cells.name: cells.take(totals) for cells in summed}, lines, grid.rows[others], style)
+    return grid.without(totals), len(totals)
+
+
 def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows: Ints, style: Style) -> None:
     """A total may cover the whole table or the lines since the last total.
 
     Either way it may cover only the merchant, statement or currencies that its own row names.
+    Every other column in `totals` is summed.
     """
-    total_rows = totals["amount"].rows
+    total_rows = next(iter(totals.values())).rows
     ends = np.searchsorted(rows, total_rows).tolist()
-    scopes = _scopes(totals, lines)
+    scopes = _scopes(totals, lines, len(ends))
     is_checked = np.zeros(len(ends), bool)
-    for name in _SUMMED:
+    for name in (name for name in totals if name not in SCOPES):
         sums = _Sums(lines, name)
         for place, printed in _figures(totals[name], lines[name].type.scale, style).items():
             start = ends[place - 1] if place else 0
@@ -93,10 +106,10 @@ def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows
         style.remark(f"Row {total_rows[is_checked.argmin()]} is a totals row with no saved amount to verify.")
 
 
-def _scopes(totals: Mapping[str, Cells], lines: Mapping[str, Column]) -> list[dict[str, str]]:
+def _scopes(totals: Mapping[str, Cells], lines: Mapping[str, Column], count: int) -> list[dict[str, str]]:
     """For each totals row, the keys that it names, as in `M-1` or `M-1 Total`."""
-    scopes: list[dict[str, str]] = [{} for _ in totals["amount"].rows]
-    for name in (name for name in _SCOPES if name in totals):
+    scopes: list[dict[str, str]] = [{} for _ in range(count)]
+    for name in (name for name in SCOPES if name in totals):
         known = {label.casefold(): label for label in distinct(lines[name])[0].to_pylist()}
         for scope, cell in zip(scopes, as_text(totals[name].values).fill_null("").to_pylist(), strict=True):
             if label := known.get(cell.casefold()) or known.get(_LABEL.sub("", cell).strip(" :").casefold()):

@@ -51,3 +51,9 @@ def test_a_report_without_the_customers_side_is_refused_and_not_clean():
 def test_a_payment_without_the_customers_side_is_asked_about():
     (statement,), _ = read(REPORT.replace("-10.00,usd", ","))
     assert "Row 4 was skipped as 'dispute with no customer_facing_currency'" in statement["questions"][0]
+
+
+def test_a_totals_row_that_a_person_added_is_verified():
+    (statement,), _ = read(REPORT + "Total,,,,,14.50,16.10,,,\n")
+    assert (skipped(statement)["totals"], statement["questions"]) == (1, [])
+    assert "the lines add up to 14.50" in refusal(REPORT + "Total,,,,,14.51,,,,\n")

@@ -7,8 +7,10 @@ from fx_pipeline_tests.ingest.tabular.making import (
     CLEAN,
     column,
     delimited,
+    read,
     records,
     refusal,
+    skipped,
     versions,
 )
 

@@ -55,9 +55,15 @@ def test_every_format_gives_the_same_statements(number):
 
 def test_parquet_in_other_encodings():
     merchants = pa.array([" M-1", "M-1", "M-2"]).dictionary_encode()
+    settled = pa.array([row["settled"] for row in typed(Decimal)], pa.decimal64(12, 4))
     references = pa.array(["T-1", "T-2", "T-3"], pa.large_string())
     content = parquet(
-        typed(Decimal), merchant=merchants, transaction=references, tags=[[1], [], None], raw=[b"\xff"] * 3
+        typed(Decimal),
+        merchant=merchants,
+        transaction=references,
+        settled=settled,
+        tags=[[1], [], None],
+        raw=[b"\xff"] * 3,
     )
     assert versions(content) == versions(CLEAN)
     assert column(content, "source_row") == [1, 2, 3]
