@@ -1,0 +1,1 @@
+"""The files under contracts/, each read into a record that JSON can hold."""

@@ -1,0 +1,114 @@
+"""Arranges paragraphs into the sections of an agreement, under whatever numbering it uses."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from fx_pipeline.ingest.contracts import shapes
+from fx_pipeline.ingest.contracts.reflow import Paragraph
+from fx_pipeline.ingest.contracts.shapes import Label
+
+_RUN_IN = re.compile(rf"(.{{2,60}}?)(?:\.|:| [{shapes.DASHES}]) (?=[{shapes.OPENING_QUOTES}]?[A-Z]\w* )")
+_CAPITALS_LEVEL, _PLAIN_LEVEL = 8, 9
+_DEEPEST = 12
+SIGNATURES = "Signatures"
+
+
+@dataclass
+class Section:
+    """The first section is the document itself. A parent comes before its children."""
+
+    parent: int | None = None
+    annex: str = ""
+    """The schedule or annex that it is in, such as "schedule 4"."""
+    number: str = ""
+    heading: str = ""
+    page: int | None = None
+    is_ocr: bool = False
+    paragraphs: list[Paragraph] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Open:
+    index: int
+    kind: str
+    level: int
+
+
+def outline(paragraphs: Sequence[Paragraph]) -> list[Section]:
+    sections = [Section()]
+    stack: list[_Open] = []
+    for paragraph in _without_annex_lists(paragraphs):
+        label, heading, body = _parts(paragraph)
+        if label or heading:
+            level = paragraph.level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)
+            opened = _Open(len(sections), label.kind if label else "", level)
+            stack = [] if heading == SIGNATURES else _still_open(stack, opened)[:_DEEPEST]
+            parent = stack[-1].index if stack else 0
+            name = label.name if label else ""
+            annex, number = (name, "") if opened.kind == "annex" else (sections[parent].annex, name)
+            sections.append(Section(parent, annex, number, heading, paragraph.page, paragraph.is_ocr))
+            if heading != SIGNATURES:
+                stack.append(opened)
+        if body:
+            sections[-1].paragraphs.append(replace(paragraph, text=body))
+    return sections
+
+
+def _parts(paragraph: Paragraph) -> tuple[Label | None, str, str]:
+    """Its number, its heading and its wording, any of which may be missing."""
+    text = paragraph.text
+    if shapes.SIGNING.match(text):
+        return None, SIGNATURES, text
+    label = shapes.label_of(text)
+    rest = label.rest if label else text
+    if paragraph.is_heading:
+        return label, rest.rstrip(".:"), ""
+    *before, last = paragraph.cells or ("",)
+    if before and last.endswith(".") and last[0].isupper() and shapes.is_heading(" ".join(before)):
+        label = shapes.label_of(" ".join(before))
+        # Without a number the first cell may be a condition, such as "Refunds", so it stays in the sentence.
+        return (label, label.rest, last) if label else (None, "", text)
+    if label and (match := _RUN_IN.match(rest)) and shapes.is_title(match[1]):
+        return label, match[1], rest[match.end() :]
+    return label, "", rest
+
+
+def _still_open(stack: list[_Open], new: _Open) -> list[_Open]:
+    if new.kind == "annex":
+        return []
+    for at, each in enumerate(stack):
+        if _closes(new, each):
+            return stack[:at]
+    return stack
+
+
+def _closes(new: _Open, old: _Open) -> bool:
+    if new.level < _CAPITALS_LEVEL and old.level < _CAPITALS_LEVEL:
+        is_deeper_number = new.kind.isdigit() and (old.kind == "annex" or "1" <= old.kind < new.kind < "a")
+        return new.level <= old.level and not is_deeper_number
+    if new.kind.isdigit():
+        return old.kind.isdigit() and old.kind >= new.kind
+    if new.kind == "part":
+        return old.kind == "part" or old.kind.isdigit()
+    if old.kind:
+        return old.kind.isdigit() and new.level < min(old.level, _PLAIN_LEVEL)
+    return new.level <= old.level
+
+
+def _without_annex_lists(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    """A list of the schedules would otherwise open them. A bare "SCHEDULE 4" takes the title below it."""
+    labels = [shapes.label_of(each.text) if each.is_heading else None for each in paragraphs]
+    names = [label.name if label and label.kind == "annex" else "" for label in labels]
+    last_seen = {name: at for at, name in enumerate(names)}
+    kept: list[Paragraph] = []
+    for at, (paragraph, name) in enumerate(zip(paragraphs, names, strict=True)):
+        is_listed = (
+            name and last_seen[name] > at and any([*names[max(at - 1, 0) : at], *names[at + 1 : at + 2]])
+        )
+        before = labels[at - 1] if at else None
+        if paragraph.is_heading and not labels[at] and before and not before.rest and kept:
+            kept[-1] = replace(kept[-1], text=f"{kept[-1].text} {paragraph.text}")
+        elif not is_listed:
+            kept.append(paragraph)
+    return kept

@@ -1,0 +1,183 @@
+"""What a document says of itself: its title, status, merchants and dates."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from fx_pipeline.ingest.contracts import shapes
+from fx_pipeline.ingest.contracts.dates import DATE, meanings
+from fx_pipeline.ingest.contracts.reflow import Paragraph
+from fx_pipeline.ingest.documents.model import Document
+
+_OPENING_PARAGRAPHS = 15
+_TITLE_PARAGRAPHS = 4
+_LONGEST_LEGEND_WORDS = 16
+
+_STATUS_WORDS = {
+    "draft": r"draft|unsigned|unexecuted|not (?:yet )?(?:been )?(?:signed|executed|agreed|binding)|proposed|proposal"
+    r"|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template|withdrawn|void"
+    r"|(?:pending|awaiting) (?:counter)?signature",
+    "superseded": r"super[sc]eded|obsolete|expired|terminated|cancelled|no longer in (?:force|effect)",
+    "executed": r"(?:counter)?signed|executed|execution (?:copy|version)",
+}
+_SELF = r"(?:this|these) (?:[\w-]+ ){0,4}?(?:agreement|amendment|addendum|variation|schedule|contract|letter|document|version|terms|deed|notice|changes?|copy)"
+_SELF_STATUS = re.compile(
+    rf"^(?:{_SELF}|this) (?:is|was|has been|has|remains) (?:now |only |an? )*(?P<status>[^,.;]{{1,40}})|^(?P<draft>this draft)",
+    re.IGNORECASE,
+)
+_STATUS_FIELD = re.compile(r"\bstatus\b:? (.{1,60})", re.IGNORECASE)
+_ID = r"[A-Za-z0-9][\w./-]*\w"
+_MERCHANTS = re.compile(
+    rf"\b(?:merchant (?:id(?:entifier)?|number|no\.?|account(?: number| id)?|code|ref(?:erence)?)s?|(?-i:MIDs?))\b\.?(?: is| are)?[ :#]+"
+    rf"(?P<labelled>{_ID}(?:(?:, | and |, and ){_ID})*)|\bmerchant:? (?P<bare>(?-i:[A-Z]+[-_]?[0-9][\w-]*|[0-9]{{5,}}))"
+    rf"|^merchant:? [^()]{{1,80}}\((?P<bracketed>{_ID})\)",
+    re.IGNORECASE,
+)
+_ON = r"(?:on and from|on or after|on|from|as of|as from|as at)(?: and including)?"
+_TAKES_EFFECT = (
+    r"(?:takes? effect|has effect|effective|(?:comes?|enters?) into (?:force|effect)|in (?:force|effect)"
+    r"|commences?|starts?|begins?|appl(?:y|ies)|with effect|runs?|valid)"
+)
+_START_NAME = r"(?:(?:amendment )?effective|commencement|start) date"
+_STARTS = re.compile(
+    rf"(?:{_START_NAME}\W{{0,3}}(?:means |is |shall be |of this \w+ is )?"
+    rf"|(?:^|[|(\u00b7;] ?|[{shapes.DASHES}] )(?:effective|in force|valid)(?: {_ON})?:? "
+    rf"|\b{_SELF}\b(?:(?!\bthe (?:\w+ ){{0,3}}agreement,? (?:effective|which|that))[^.]|\. [0-9]){{0,160}}?"
+    rf"\b{_TAKES_EFFECT}(?: for [a-z ]{{1,40}}?)?(?: {_ON})? )(?P<date>{DATE})"
+    rf"|(?P<named>{DATE}) \((?:the )?\W?{_START_NAME}",
+    re.IGNORECASE,
+)
+_OPENING_START = re.compile(
+    rf"\b(?:effective|with effect|in force|takes effect)(?: {_ON})?:? (?P<date>{DATE})", re.IGNORECASE
+)
+_UP_TO = r"(?:to|until|till|through|up to)(?: and including)?"
+_ENDS = re.compile(
+    rf"(?:\b(?:(?:expiry|expiration|end|termination) date|(?:effective|valid|in force) {_UP_TO})\W{{0,3}}(?:means |is )?"
+    rf"|^(?:expires|ends)(?: on)?:? "
+    rf"|\b{_SELF}\b[^.]{{0,120}}?\b(?:(?:expires?|ends?|terminates?|lapses?|ceases? to \w+(?: effect)?) (?:on|after)|until(?: and including)?) "
+    rf"|\b(?:{_TAKES_EFFECT}|term|period):? (?:{_ON} )?{DATE},? {_UP_TO} )(?P<date>{DATE})",
+    re.IGNORECASE,
+)
+_DATED = re.compile(
+    rf"(?:^(?:agreement )?dated?:?|\b{_SELF} (?:is )?(?:dated|(?:made|entered into) (?:on|as of))) (?P<date>{DATE})",
+    re.IGNORECASE,
+)
+OTHER_AGREEMENT = re.compile(
+    rf"\b(?:the|that|an?|your|our|to) (?:[\w-]+ ){{0,4}}(?:agreement|contract|version|amendment)\b[^.;]{{0,80}}?"
+    rf"\b(?:dated|of|made on|signed on|(?<!is )effective(?: {_ON})?|(?:took effect|commenced) on) (?P<date>{DATE})",
+    re.IGNORECASE,
+)
+_SPEAKS_OF_START = re.compile(rf"{_START_NAME}|\b{_SELF}\b[^.]{{0,80}}\b{_TAKES_EFFECT}", re.IGNORECASE)
+_STATES_A_TERM = re.compile(r"%|\b(?:bps|basis points?|per ?cent|rounded|rate)\b", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Particulars:
+    """Dates are ISO text. Several starts or ends mean that the document could be read more than one way."""
+
+    title: str
+    statuses: list[str]
+    merchants: list[str]
+    starts: list[str]
+    ends: list[str]
+    dated: list[str]
+    """The date it bears, when it says nothing of taking effect."""
+    other_dates: list[str]
+    """The dates by which it names other agreements."""
+    is_ocr: bool
+
+
+def statuses_in(words: str) -> set[str]:
+    """The statuses that a legend or a file name gives."""
+    found = set()
+    for status, pattern in _STATUS_WORDS.items():
+        words, count = re.subn(rf"\b(?:{pattern})\b", " ", words, flags=re.IGNORECASE)
+        found |= {status} if count else set()
+    return found
+
+
+def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order: str | None) -> Particulars:
+    def dates(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
+        spellings = (match["date"] or match["named"] for text in texts for match in pattern.finditer(text))
+        return sorted({day.isoformat() for each in spellings for day in meanings(each, date_order)})
+
+    texts = [each.text for each in paragraphs]
+    dating = [text for text in (*texts, *document.margins) if re.search("[0-9]{4}", text)]
+    opening = _opening(paragraphs)
+    own_opening = [OTHER_AGREEMENT.sub("", text) for text in opening if not _STATES_A_TERM.search(text)]
+    is_silent = not any(map(_SPEAKS_OF_START.search, texts))
+    titles = [text for text in opening[:_TITLE_PARAGRAPHS] if not text.endswith(".")]
+    subjects = [text for text in opening if re.match("(?i)(?:re|subject|title|document(?: type)?):", text)]
+    return Particulars(
+        title=" | ".join(text[:200] for text in dict.fromkeys([*titles, *subjects])),
+        statuses=sorted(
+            _statuses(texts, [*opening, *document.margins])
+            | ({"draft"} if document.has_tracked_changes else set())
+        ),
+        merchants=_merchants([*texts, *document.margins]),
+        starts=dates(_STARTS, dating) or dates(_OPENING_START, own_opening),
+        ends=dates(
+            _ENDS,
+            (
+                text
+                for text in dating
+                if not _STATES_A_TERM.search(text) and "renew" not in text and "thereafter" not in text
+            ),
+        ),
+        dated=dates(_DATED, opening) if is_silent else [],
+        other_dates=dates(OTHER_AGREEMENT, dating),
+        is_ocr=any(
+            each.is_ocr and (_STARTS.search(each.text) or _OPENING_START.search(each.text))
+            for each in paragraphs
+        ),
+    )
+
+
+def _opening(paragraphs: Sequence[Paragraph]) -> list[str]:
+    """What stands above the first numbered clause."""
+    texts = []
+    for paragraph in paragraphs[:_OPENING_PARAGRAPHS]:
+        if (label := shapes.label_of(paragraph.text)) and label.kind != "annex":
+            break
+        texts.append(paragraph.text)
+    return texts
+
+
+def _statuses(texts: Sequence[str], legends: Sequence[str]) -> set[str]:
+    """A status counts in a legend, or where the document says it of itself: "sales draft" in a clause is none."""
+    found = set()
+    for text in legends:
+        if field := _STATUS_FIELD.search(text):
+            found |= statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", field[1])[0])
+        elif _is_legend(text):
+            found |= statuses_in(text)
+    for text in texts:
+        if match := _SELF_STATUS.match(text):
+            said = match["draft"] or match["status"]
+            # "This Agreement is terminated if ..." and "is executed in counterparts" are terms of it.
+            is_term = re.search(r"(?i)\b(?:if|when|where|unless|until|upon|to the extent)\b", text)
+            found |= set() if is_term else statuses_in(said) - {"executed"}
+        elif re.fullmatch(r"(?i)status:? .{1,60}|\W*(?:draft|superseded)\W*", text):
+            found |= statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", text)[0])
+    return found
+
+
+def _is_legend(text: str) -> bool:
+    if re.match(r"\W*(?:DRAFT|SUPERSEDED|Superseded (?:by|on)|Draft(?: [0-9v]|[,.:]| for| only| -))", text):
+        return True
+    names_another = re.search(
+        r"(?i)\b(?:supersedes|replaces|between|merchant:|ltd|limited|llc|inc)\b|^merchant:|^signed (?:for|by)",
+        text,
+    )
+    return not (names_another or text.endswith(".") or len(text.split()) > _LONGEST_LEGEND_WORDS)
+
+
+def _merchants(texts: Sequence[str]) -> list[str]:
+    found = set()
+    for match in (match for text in texts for match in _MERCHANTS.finditer(text)):
+        named = re.split(", and |, | and ", match["labelled"] or match["bare"] or match["bracketed"])
+        is_field = (
+            match["labelled"] and ":" in match[0] and match.end() == len(match.string) and len(named) == 1
+        )
+        found |= {each for each in named if is_field or re.search("[0-9]", each)}
+    return sorted(found)

@@ -1,0 +1,145 @@
+"""Joins wrapped rows into paragraphs, and drops a table of contents."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from fx_pipeline.ingest.contracts import shapes
+from fx_pipeline.ingest.documents.model import Row
+
+_CONTENTS = re.compile(r"(?:table of )?contents:?|index", re.IGNORECASE)
+_LEADER = re.compile(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
+_LONGEST_CONTENTS_ROWS = 400
+_NARROWEST_WRAP = 30
+_KEEPS_HYPHEN = re.compile(
+    r"non|half|cut|mark|mid|cross|multi|same|next|one|third|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
+)
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+
+
+@dataclass
+class Paragraph:
+    text: str
+    page: int | None
+    is_ocr: bool
+    level: int = 0
+    is_heading: bool = False
+    cells: tuple[str, ...] = ()
+    turns: list[int] = field(default_factory=list)
+    """For each page that starts inside it, how many characters are left from there."""
+
+
+def paragraphs_of(printed: Sequence[Row]) -> list[Paragraph]:
+    cleaned = (replace(row, text=row.text.translate(_INVISIBLE | _LIGATURES).strip()) for row in printed)
+    rows = _without_contents([row for row in cleaned if row.text])
+    lengths = sorted(len(row.text) for row in rows)
+    width = max(lengths[len(lengths) * 9 // 10], _NARROWEST_WRAP) if rows else 0
+    vocabulary = set(re.findall(r"[a-z]+(?:-[a-z]+)*", " ".join(row.text for row in rows).lower()))
+    headings = [_stands_alone(row, after, width) for row, after in pairwise([*rows, Row("", is_spaced=True)])]
+
+    groups: list[list[Row]] = []
+    are_headings: list[bool] = []
+    is_listing = False
+    for row, is_heading in zip(rows, headings, strict=True):
+        last = groups[-1][-1] if groups else None
+        if last and not (are_headings[-1] or last.cells or row.cells):
+            is_listing = is_listing or last.text.endswith(":")
+            if is_listing if shapes.is_item(row.text) else _carries_on(last, row, is_heading, width):
+                groups[-1].append(row)
+                continue
+        groups.append([row])
+        are_headings.append(is_heading)
+        is_listing = False
+    return [
+        _joined(group, is_heading, vocabulary) for group, is_heading in zip(groups, are_headings, strict=True)
+    ]
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _ends_early(row: Row, after: Row, width: int) -> bool:
+    """The next word would have fitted, so the row was not wrapped."""
+    return len(row.text) + len(after.text.partition(" ")[0]) < 0.8 * width
+
+
+def _stands_alone(row: Row, after: Row, width: int) -> bool:
+    text = _spaced(row.text)
+    if row.cells:
+        return False
+    if row.level:
+        label = shapes.label_of(text)
+        return shapes.is_title((label.rest if label else text).rstrip(".:")) or not shapes.is_finished(text)
+    if not shapes.is_heading(text) or (shapes.is_field(row.text) and not shapes.label_of(text)):
+        return False
+    if after.text[:1].islower() and not shapes.is_item(after.text):
+        return False
+    return after.is_spaced or text.isupper() or _ends_early(row, after, width)
+
+
+def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
+    text = _spaced(row.text)
+    is_marked = bool(is_heading or shapes.label_of(text) or shapes.SIGNING.match(text))
+    if text[0].islower() and not shapes.is_field(row.text):
+        return True
+    if shapes.is_finished(last.text):
+        return not (row.is_spaced or is_marked or shapes.is_field(row.text))
+    if _ends_early(last, row, width) and not re.search(r"(?:,|\b(?:the|of|in|to|and|or|is|a)|-)$", last.text):
+        return False
+    is_set_apart = row.is_spaced and row.page == last.page
+    return not ((is_set_apart and is_marked) or (is_heading and row.level) or _are_fields(last, row))
+
+
+def _are_fields(*rows: Row) -> bool:
+    return all(shapes.is_field(row.text) and ":" in row.text for row in rows)
+
+
+def _joined(rows: list[Row], is_heading: bool, vocabulary: set[str]) -> Paragraph:
+    parts = [_spaced(rows[0].text)]
+    turns = []
+    for last, row in pairwise(rows):
+        text = _spaced(row.text)
+        parts[-1] = _row_end(parts[-1], text, vocabulary)
+        turns += [len(parts)] * ((row.page or 0) - (last.page or 0))
+        parts.append(text)
+    parts = [part.replace("\u00ad", "") for part in parts]
+    left = [sum(map(len, parts[at:])) for at in turns]
+    first, is_ocr = rows[0], any(row.is_ocr for row in rows)
+    cells = tuple(map(_spaced, first.cells))
+    return Paragraph("".join(parts), first.page, is_ocr, first.level, is_heading, cells, left)
+
+
+def _row_end(text: str, following: str, vocabulary: set[str]) -> str:
+    """A hyphen at the end of a row goes, unless the word is spelt with one."""
+    if text.endswith("\u00ad"):
+        return text
+    if not re.search(r"\w[-\u2010]$", text[-2:]):
+        return text + " "
+    head, tail = re.search("[A-Za-z]*$", text[-40:-1]), re.match("[a-z]+", following)
+    if not (head and head[0] and tail):
+        return text
+    start = head[0].lower()
+    is_compound = f"{start}-{tail[0]}" in vocabulary or _KEEPS_HYPHEN.fullmatch(start)
+    return text if is_compound and start + tail[0] not in vocabulary else text[:-1]
+
+
+def _without_contents(rows: list[Row]) -> list[Row]:
+    """An entry has a dotted leader, or follows a Contents heading and comes again further on."""
+    keys = [re.sub(r"\W+", "", row.text.lower()) for row in rows]
+    last_seen = {key: at for at, key in enumerate(keys)}
+    dropped = {at for at, row in enumerate(rows) if _LEADER.search(row.text[-40:])}
+    start = next((at for at, row in enumerate(rows) if _CONTENTS.fullmatch(row.text)), len(rows))
+    listed = set()
+    for at in range(start, min(start + _LONGEST_CONTENTS_ROWS, len(rows))):
+        entry = re.sub(r"[\s.]+[0-9]{1,4}$", "", _spaced(rows[at].text)[:200])
+        key = re.sub(r"\W+", "", entry.lower())
+        if at > start and (keys[at] in listed or not (at in dropped or shapes.is_heading(entry))):
+            break
+        if at == start or key != keys[at] or last_seen.get(key, at) > at:
+            dropped.add(at)
+            listed.add(key)
+    return [row for at, row in enumerate(rows) if at not in dropped]

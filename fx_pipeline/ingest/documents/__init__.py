@@ -1,0 +1,1 @@
+"""Text, Markdown, Word and PDF files as rows and paragraphs."""

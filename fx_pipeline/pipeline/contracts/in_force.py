@@ -1,0 +1,256 @@
+"""Chooses the prose in force on a day, by status and effective date."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cached_property
+
+from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.pipeline.contracts.amendments import Change, changes_of
+from fx_pipeline.pipeline.contracts.standing import Standing
+from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, Clauses
+from fx_pipeline.pipeline.contracts.wording import provisions_from
+
+Provisions = dict[Clause, Provision]
+DAY = timedelta(days=1)
+NO_CONTRACT = (
+    "No contract was found for this merchant. Which agreement governs its conversions?"
+    " Put it in contracts/ under the merchant's id, or name it in contracts/merchants.csv."
+)
+
+
+def asking(question: str) -> Provisions:
+    return {clause: Provision(ClauseText(clause, ()), question=question) for clause in CLAUSES}
+
+
+def ask(provisions: Provisions, clauses: Clauses, question: str) -> Provisions:
+    """Doubt over which document applies comes before any doubt over its words."""
+    return provisions | {clause: replace(provisions[clause], question=question) for clause in clauses}
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+@dataclass(frozen=True)
+class _Dated:
+    amendment: Standing
+    change: Change
+    starts: Sequence[date]
+
+
+class InForce:
+    """The prose documents of one merchant or one shared contract."""
+
+    def __init__(self, documents: Sequence[Standing]) -> None:
+        self.drafts = [each for each in documents if each.is_draft]
+        live = [each for each in documents if not each.is_draft]
+        self.agreements = [each for each in live if each.kind == "agreement"]
+        self.others = [each for each in live if each.kind == "other"]
+        if not self.agreements:
+            # A short paper is the agreement when there is nothing fuller, as beside a terms file.
+            self.agreements, self.others = self.others, []
+        self.amendments = [each for each in live if each.kind == "amendment"]
+        self.terminations = [each for each in live if each.kind == "termination"]
+        self.names = [each.name for each in documents]
+
+    @cached_property
+    def _changes(self) -> dict[Standing, list[_Dated]]:
+        return {
+            agreement: [
+                _Dated(amendment, change, change.starts or amendment.starts)
+                for amendment in self.amendments
+                for change in changes_of(
+                    amendment.paper, agreement.paper, agreement.passages, amendment.passages
+                )
+            ]
+            for agreement in self.agreements
+        }
+
+    @property
+    def turning_days(self) -> set[date]:
+        papers = [*self.agreements, *self.amendments, *self.others, *self.terminations]
+        changes = (each for own in self._changes.values() for each in own)
+        days = {day for paper in papers for day in (*paper.starts, *(end + DAY for end in paper.ends))}
+        return days.union(*(each.starts for each in changes))
+
+    def on(self, day: date) -> Provisions:
+        rivals = self._agreements_on(day)
+        if not rivals:
+            return asking(self._why_none(day))
+        readings = [self._amended(each, day) for each in rivals]
+        provisions = min(readings, key=lambda reading: sum(each.is_ocr for each in reading.values()))
+        for clause in CLAUSES:
+            if len({(each[clause].text, each[clause].question is None) for each in readings}) > 1:
+                provisions = ask(provisions, frozenset({clause}), _which(rivals, clause))
+        for clauses, question in self._doubts(rivals, day):
+            provisions = ask(provisions, clauses, question)
+        return provisions
+
+    def _agreements_on(self, day: date) -> list[Standing]:
+        current = [each for each in self.agreements if not each.is_superseded]
+        candidates = [
+            each
+            for each in self.agreements
+            if not each.is_superseded
+            or not any(not each.starts or each.starts == other.starts for other in current)
+        ]
+        started = [each for each in candidates if each.starts and each.starts[0] <= day]
+        latest = max((each.starts[0] for each in started), default=date.min)
+        rivals = [each for each in started if each.starts[-1] >= latest] + [
+            each for each in candidates if not each.starts
+        ]
+        if any(not each.starts for each in rivals) and not started:
+            rivals += [each for each in candidates if each.starts]
+        return [each for each in rivals if not (each.ends and each.ends[-1] < day)]
+
+    def _why_none(self, day: date) -> str:
+        if self.agreements:
+            spans = (f"{each.name} runs{_span(each)}" for each in self.agreements)
+            return f"No agreement is in force on these dates: {'; '.join(spans)}. Which terms applied?"
+        if self.amendments:
+            return f"The agreement amended by {listed([each.name for each in self.amendments])} is missing. Where is it?"
+        if self.drafts:
+            return f"There is only a draft: {listed([each.name for each in self.drafts])}. Where is the signed agreement?"
+        return (
+            f"No FX terms were found in {listed(self.names)}. Which document holds them?"
+            if self.names
+            else NO_CONTRACT
+        )
+
+    def _doubts(self, rivals: Sequence[Standing], day: date) -> Iterator[tuple[Clauses, str]]:
+        since = rivals[0].starts[0] if rivals[0].starts else date.min
+        for paper in self.others:
+            if not paper.is_superseded and _may_apply(paper, since, day):
+                question = f"{paper.name} speaks of the FX terms, but is not {rivals[0].name} or an amendment of it. Does it vary them?"
+                yield paper.clauses, question
+        for paper in (*self.others, *self.amendments):
+            if _may_apply(paper, since, day) and (paper.paper.record["doubts"]):
+                yield EVERY, paper.doubts[0]
+        for paper in self.terminations:
+            if _may_apply(paper, since, day):
+                yield (
+                    EVERY,
+                    f"{paper.name} may have ended {rivals[0].name}. Which terms applied on these dates?",
+                )
+        for paper in rivals:
+            is_last = not paper.ends and not any(other.starts > paper.starts for other in self.agreements)
+            if paper.is_superseded and is_last and len(rivals) == 1:
+                yield (
+                    EVERY,
+                    f"{paper.name} is marked as superseded, and nothing here replaces it. What did, and when?",
+                )
+            for question in _own_doubts(paper, paper.starts, day):
+                yield EVERY, question
+
+    def _amended(self, agreement: Standing, day: date) -> Provisions:
+        since = agreement.starts[0] if agreement.starts else date.min
+        own = [
+            each
+            for each in self._changes[agreement]
+            if not (each.amendment.ends and each.amendment.ends[-1] < day)
+        ]
+        dated = sorted(
+            (
+                each
+                for each in own
+                if each.starts and each.starts[0] <= day and self._amends(each, agreement, since)
+            ),
+            key=lambda each: (each.starts[0], not each.change.removes, not each.amendment.is_superseded),
+        )
+        passages = list(agreement.passages)
+        for each in dated:
+            passages = each.change.applied_to(passages)
+        provisions = provisions_from(passages, agreement.name)
+        for clause in CLAUSES:
+            touching = [each for each in dated if clause in each.change.clauses]
+            dating = [agreement, *(each.amendment for each in touching)]
+            if dating[-1].paper.record["is_ocr"]:
+                provisions[clause] = replace(provisions[clause], is_ocr=True)
+            for question in self._amendment_doubts(agreement, clause, touching, own, day):
+                provisions = ask(provisions, frozenset({clause}), question)
+        return provisions
+
+    def _amends(self, dated: _Dated, agreement: Standing, since: date) -> bool:
+        """A new agreement starts afresh, unless there is no earlier one that the amendment could belong to."""
+        is_first = not any(other.starts < agreement.starts for other in self.agreements)
+        return dated.starts[-1] >= since or (is_first and _cites(dated.amendment, agreement))
+
+    def _amendment_doubts(
+        self,
+        agreement: Standing,
+        clause: Clause,
+        touching: Sequence[_Dated],
+        own: Sequence[_Dated],
+        day: date,
+    ) -> Iterator[str]:
+        for each in own:
+            if not each.starts and clause in each.change.clauses and not each.amendment.is_superseded:
+                yield f"{each.amendment.name} changes {NAMES[clause]} but gives no date for it. From when does it apply?"
+        if not touching:
+            return
+        last = touching[-1]
+        amendment = last.amendment
+        rivals = [
+            each
+            for each in touching
+            if each.starts[-1] >= last.starts[0] and not each.amendment.is_superseded
+        ]
+        wordings = {
+            each.amendment: [
+                one.sentence.text
+                for same in rivals
+                if same.amendment is each.amendment
+                for one in same.change.passages
+                if one.home == clause
+            ]
+            for each in rivals
+        }
+        if len({tuple(wording) for wording in wordings.values()}) > 1:
+            yield _which(list(wordings), clause)
+        is_replaced = any(
+            each.starts and each.starts[0] > last.starts[0] and clause in each.change.clauses for each in own
+        )
+        if amendment.is_superseded and not (is_replaced or amendment.ends):
+            yield f"{amendment.name} is marked as superseded, and nothing here replaces it. What did, and when?"
+        if not _cites(amendment, agreement) and any(_cites(amendment, other) for other in self.agreements):
+            yield f"{amendment.name} amends another agreement than {agreement.name}. Does it change {NAMES[clause]}?"
+        yield from _own_doubts(amendment, last.starts, day)
+
+
+def _cites(amendment: Standing, agreement: Standing) -> bool:
+    return not set(amendment.paper.days("other_dates")).isdisjoint(
+        [*agreement.starts, *agreement.paper.days("dated")]
+    )
+
+
+def _may_apply(paper: Standing, since: date, day: date) -> bool:
+    has_started = not paper.starts or (paper.starts[0] <= day and paper.starts[-1] >= since)
+    return has_started and not (paper.kind != "termination" and paper.ends and paper.ends[-1] < day)
+
+
+def _own_doubts(paper: Standing, starts: Sequence[date], day: date) -> Iterator[str]:
+    hint = "Which is meant? For a date like 03/04/2026, set date_order."
+    if starts and starts[0] <= day < starts[-1]:
+        yield f"{paper.name} could take effect on {' or '.join(map(str, starts))}. {hint}"
+    if paper.ends and paper.ends[0] < day:
+        yield f"{paper.name} could end on {' or '.join(map(str, paper.ends))}. {hint}"
+    yield from paper.doubts[:1]
+
+
+def _span(paper: Standing) -> str:
+    return "".join(
+        [f" from {paper.starts[0]}" if paper.starts else "", f" to {paper.ends[-1]}" if paper.ends else ""]
+    )
+
+
+def _which(rivals: Sequence[Standing], clause: Clause) -> str:
+    undated = [each.name for each in rivals if not each.starts and each.kind != "amendment"]
+    reason = (
+        f"no effective date was found in {listed(undated)}"
+        if undated
+        else "their dates do not say which is later"
+    )
+    return f"{listed([each.name for each in rivals])} differ on {NAMES[clause]}, and {reason}. Which is in force?"

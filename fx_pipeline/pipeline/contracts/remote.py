@@ -1,0 +1,141 @@
+"""Sentences that reach a term from afar: overrides, references by number and definitions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from fx_pipeline.domain.terms import Clause
+from fx_pipeline.pipeline.contracts import subjects
+from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, quoted, where, wording_of
+from fx_pipeline.pipeline.contracts.references import references_in, resolve
+from fx_pipeline.pipeline.contracts.schedule import Passage
+from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, NONE, Clauses
+from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour
+from fx_pipeline.reading.guards.wording import cue
+from fx_pipeline.reading.injection import addresses_machine
+
+BY_TITLE = cue(
+    r"(?:fx|foreign exchange|currency conversion|currency) (?:schedule|terms|annex|appendix|provisions)"
+)
+_DEFINITION = re.compile(
+    r"""(?:.{0,60}?[,:] )?(?:\(\w{1,4}\) )?(?:(?:the |an? )?["\u201c\u2018'](?P<quoted>[^"\u201d\u2019']{2,40})["\u201d\u2019']:?"""
+    r"""|(?P<bare>[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}):?(?= (?:shall )?means?\b))"""
+    r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? |the |any ))(?P<meaning>.*)"
+)
+_ORDINARY_WEEK = cue(
+    r"(?:other than|except|excluding|not)\W.{0,20}(?:saturdays?\W.{0,10}sundays?|weekends?)|monday to friday|weekday|banks .{0,30}open"
+)
+_ODD_WEEK = cue(r"includ\w+|(?<!to )fridays?|thursdays?|[0-9:]+ ?[ap]\.?m|[0-9]+:[0-9]+")
+_RESTRICTS = cue(
+    r"exclud\w+|except|other than|only|not|after|before|following|preceding|order form|[0-9]+:[0-9]+|[ap]\.m"
+)
+_PRECEDENCE = re.compile(
+    r"\b(?:prevails?|takes? (?:precedence|priority)|overrides?|governs?|controls?|order of (?:precedence|priority)|following order)\b",
+    re.IGNORECASE,
+)
+_OTHER_PAPER = cue(
+    r"order forms?|side letters?|(?:pricing|fee|offer) (?:letter|notice)s?|rate card|price list|portal|application form|website|tariff|statements? of work"
+)
+_UNSETTLES = cue(
+    r"despite|notwithstanding|regardless|not (?:apply|bind\w*)|suspend\w*|var(?:y|ied)|amend\w*|chang\w+|replac\w+|delet\w+"
+    r"|only|except|unless|ceas\w+|waiv\w+|disappl\w+|no (?:longer|effect)|instead|expir\w+|depart\w*|revis\w+|until|indicative"
+)
+_NEEDS_BOTH_PARTIES = cue(
+    r"signed by (?:both|each|the parties)|written agreement|agreed in writing|agree in writing"
+)
+
+
+def clauses_by_place(passages: Iterable[Passage]) -> dict[Place, Clauses]:
+    found: defaultdict[Place, Clauses] = defaultdict(frozenset)
+    for passage in passages:
+        for place in passage.places if passage.home and not passage.is_remote else ():
+            found[place] |= {passage.home} if passage.home else NONE
+    return dict(found)
+
+
+def is_definition(sentence: str) -> bool:
+    return _DEFINITION.match(sentence) is not None
+
+
+def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passage]) -> Iterator[Passage]:
+    """`own` is the schedule that the sentences of `parts` could reach."""
+    by_place = clauses_by_place(own)
+    known = {*by_place, *(place for part in parts for place in part.places)}
+    homes = {each.sentence: each.home for each in own}
+    wording = {
+        clause: " ".join(each.sentence.text for each in own if each.home == clause).lower()
+        for clause in NAMES
+    }
+    for part in parts:
+        before = NONE
+        for sentence in wording_of(part):
+            text = sentence.text
+            places = (resolve(each, known, part.annex)[:1] for each in references_in(text))
+            named = NONE.union(*(by_place.get(place, NONE) for found in places for place in found))
+            if definition := _DEFINITION.match(text):
+                reached, is_plain = _defined(definition, wording, named) - {homes.get(sentence)}, True
+            elif part.index in inside:
+                is_pointed = len(named) == 1 and _UNSETTLES.search(text)
+                reached, is_plain = named - {homes.get(sentence)} if is_pointed else NONE, True
+            else:
+                reached = _reached(text, named or (EVERY if BY_TITLE.search(text) else NONE))
+                is_plain = bool(named and subjects.OVERRIDE.search(text) and subjects.stated_anywhere(text))
+                is_plain &= not subjects.narrows(part.heading.text)
+                reached |= before if leans_on_its_neighbour(text) and "greement" not in text[:20] else NONE
+            before = reached
+            for clause in sorted(reached):
+                yield Passage(
+                    sentence, clause, part.places, "", None if is_plain else _question(sentence, clause), True
+                )
+
+
+def _question(sentence: Sentence, clause: Clause) -> str:
+    return (
+        f"Outside the FX terms, {where(sentence)} says {quoted(sentence)} Does that change {NAMES[clause]}?"
+    )
+
+
+def _reached(text: str, named: Clauses) -> Clauses:
+    if addresses_machine(text) and (named or subjects.mentioned(text)):
+        return subjects.mentioned(text) or named
+    if stated := subjects.stated_anywhere(text):
+        return stated
+    if precedence := _PRECEDENCE.search(text):
+        # A conflict inside this document shows by itself, since all of it is read. One with another paper cannot.
+        other = _OTHER_PAPER.search(text)
+        covers_schedule = named or re.search(r"(?i)\b(?:schedules|annexes|this agreement)\b", text)
+        if other and covers_schedule and _comes_first(other, precedence, text):
+            return subjects.mentioned(text) or named or EVERY
+        return NONE
+    if _NEEDS_BOTH_PARTIES.search(text):
+        return NONE
+    if named and _UNSETTLES.search(text):
+        return subjects.mentioned(text) or (NONE if subjects.OTHER_TOPIC.search(text) else named)
+    return subjects.could_vary(text)
+
+
+def _comes_first(other: re.Match[str], precedence: re.Match[str], text: str) -> bool:
+    """Whether the other paper wins: it is the verb's subject, or is ranked above the schedules."""
+    if "order" in precedence[0].lower():
+        return not re.search(r"(?i)schedule|annex|appendix", text[precedence.end() : other.start()])
+    subject = re.split(r",|\bthen\b", text[: precedence.start()].rstrip(" ,"))[-1]
+    return bool(_OTHER_PAPER.search(subject)) or not re.search(
+        r"(?i)schedule|annex|appendix|agreement|terms", subject
+    )
+
+
+def _defined(definition: re.Match[str], wording: dict[Clause, str], named: Clauses) -> Clauses:
+    """The terms that use the word, when its meaning is more than the ordinary one."""
+    word, meaning = (definition["quoted"] or definition["bare"]).lower(), definition["meaning"]
+    stem = re.escape(re.sub("(?:ies|y|s)$", "", word))
+    users = frozenset(
+        clause for clause, text in wording.items() if re.search(rf"\b{stem}(?:ies|y|s)?\b", text)
+    )
+    if word.removesuffix("s") in ("business day", "working day", "banking day"):
+        return NONE if _ORDINARY_WEEK.search(meaning) and not _ODD_WEEK.search(meaning) else users
+    has_value = subjects.FIGURE.search(meaning) or subjects.names_currency(meaning)
+    if named and not has_value:
+        return NONE
+    if of_word := subjects.of_heading(word):
+        return users & of_word if has_value or _RESTRICTS.search(meaning) or "C.2" not in of_word else NONE
+    return users if has_value or _RESTRICTS.search(meaning) else NONE

@@ -1,0 +1,147 @@
+"""Finds the FX schedule in a document, and sorts its sentences under the four terms."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.ingest.contracts.outline import SIGNATURES
+from fx_pipeline.pipeline.contracts import subjects
+from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, wording_of
+from fx_pipeline.pipeline.contracts.subjects import NONE, Clauses
+from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour
+
+_MOST_TERMS = 3
+_LONGEST_UNTITLED_SCHEDULE = 40
+"""In sentences. A longer stretch with no FX title is an agreement that holds a schedule."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence that bears on the terms. One without a `home` goes to whichever terms it could vary."""
+
+    sentence: Sentence
+    home: Clause | None
+    places: frozenset[Place]
+    heading: str = ""
+    question: str | None = None
+    is_remote: bool = False
+    """It stands outside the FX schedule."""
+
+
+def schedule_parts(parts: Sequence[Part]) -> set[int]:
+    """The sections that make up the FX schedule: under an FX title, under the terms' own headings, or bare."""
+    stated: defaultdict[int, Clauses] = defaultdict(frozenset)
+    size: defaultdict[int, int] = defaultdict(int)
+    for part in parts:
+        own = NONE.union(*(subjects.stated_anywhere(each.text) for each in part.sentences))
+        own |= subjects.of_heading(part.heading.text) if part.sentences else NONE
+        for index in part.above:
+            stated[index] |= own
+            size[index] += len(part.sentences)
+
+    def innermost(candidates: list[Part]) -> set[int]:
+        wider = {
+            index
+            for part in candidates
+            if len(stated[part.index]) >= _MOST_TERMS
+            for index in part.above[:-1]
+        }
+        return {part.index for part in candidates} - wider
+
+    def is_titled(part: Part) -> bool:
+        is_whole_agreement = (
+            size[part.index] > _LONGEST_UNTITLED_SCHEDULE and part.index == 1 and not part.annex
+        )
+        return bool(subjects.FX.search(part.heading.text) and stated[part.index]) and not is_whole_agreement
+
+    roots = innermost([part for part in parts if is_titled(part)])
+    if main := {index for index in roots if len(stated[index]) >= _MOST_TERMS}:
+        roots = main
+    else:
+        headed = {part.index for part in parts if subjects.of_heading(part.heading.text) and size[part.index]}
+        whole = [
+            part for part in parts if len(stated[part.index]) >= _MOST_TERMS and (part.number or part.annex)
+        ]
+        roots |= headed | {index for index in innermost(whole) if size[index] <= _LONGEST_UNTITLED_SCHEDULE}
+        covered = NONE.union(*(stated[index] for index in roots))
+        roots |= _neighbours(parts, headed)
+        bare = {
+            part.index
+            for part in parts
+            if any(subjects.stated_anywhere(each.text) - covered for each in part.sentences)
+        }
+        return bare | {part.index for part in parts if roots.intersection(part.above)}
+    return {part.index for part in parts if roots.intersection(part.above)}
+
+
+def _neighbours(parts: Sequence[Part], headed: set[int]) -> set[int]:
+    """A heading such as Refunds or Exceptions, right after a term's own, goes on with the schedule."""
+    return {
+        part.index
+        for part in parts[1:]
+        if headed.intersection(parts[part.index - 1].above) and subjects.narrows(part.heading.text)
+    }
+
+
+def schedule_passages(parts: Sequence[Part], inside: set[int]) -> list[Passage]:
+    passages: list[Passage] = []
+    for part in (parts[index] for index in sorted(inside)):
+        if part.heading.text != SIGNATURES:
+            headed = [parts[index] for index in part.above if index in inside]
+            passages += _sorted(part, _heading_clause(headed), has_children=_has_children(parts, part))
+    return passages
+
+
+def _has_children(parts: Sequence[Part], part: Part) -> bool:
+    return any(part.index in each.above for each in parts[part.index + 1 : part.index + 2])
+
+
+def _heading_clause(headed: Sequence[Part]) -> Clause | None:
+    """The term that the nearest heading names. A number alone counts only as C.1 to C.4 with text to match."""
+    for part in reversed(headed):
+        found = subjects.of_heading(part.heading.text, in_schedule=True)
+        is_schedule_title = (
+            part is not headed[-1] and part is headed[0] and len(headed) > 1 and _titles_all(part)
+        )
+        if len(found) == 1 and not is_schedule_title:
+            return next(iter(found))
+        said = {subjects.stated_in_schedule(each.text) for each in part.sentences}
+        for clause in CLAUSES:
+            if part.number == clause.lower() and (
+                clause in said or (said == {None} and not part.heading.text)
+            ):
+                return clause
+        if found:
+            return None
+    return None
+
+
+def _titles_all(part: Part) -> bool:
+    """A schedule may be called Exchange Rates or Currencies, and hold all four terms."""
+    return not part.number or "." not in part.number
+
+
+def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[Passage]:
+    sentences, heading = wording_of(part), part.heading.text
+    said = [subjects.stated_in_schedule(each.text) for each in sentences]
+    if clause and len({*said} - {None}) >= _MOST_TERMS:
+        clause = None
+    is_annex_title = bool(part.annex and not part.number and len(part.places) == 1 and len(part.above) == 2)
+    is_wording = (
+        subjects.narrows(heading)
+        and not is_annex_title
+        and not (has_children and subjects.FX.search(heading))
+    )
+    is_bare = heading and not (part.sentences or has_children or part.number or subjects.of_heading(heading))
+    if is_wording or (is_bare and clause):
+        homes = dict.fromkeys([clause] if clause else filter(None, said))
+        yield from (Passage(part.heading, home, part.places) for home in homes or [None])
+    home = None
+    for sentence, own in zip(sentences, said, strict=True):
+        carries_on = not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)
+        home = clause or own or (home if carries_on else None)
+        if home or part.index:
+            yield Passage(sentence, home, part.places, "" if home else heading)
+        elif any(said[: sentences.index(sentence)]):
+            yield Passage(sentence, None, part.places)

@@ -1,0 +1,113 @@
+"""What kind of paper a document is, and its status, from its own words and its file name."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+from fx_pipeline.ingest.contracts.particulars import statuses_in
+from fx_pipeline.pipeline.contracts.instructions import instructions_of
+from fx_pipeline.pipeline.contracts.papers import Paper
+from fx_pipeline.pipeline.contracts.schedule import Passage
+from fx_pipeline.pipeline.contracts.subjects import Clauses
+from fx_pipeline.pipeline.contracts.wording import passages_of
+from fx_pipeline.reading.guards.wording import cue
+
+_AMENDMENT = cue(
+    r"amendments?|amending|amend|amdt|addend\w+|variation|side letter|supplement\w*|notice of change|change (?:notice|order)|rider"
+)
+_RESTATEMENT = cue(r"amended (?:and|&) restated|consolidated|conformed|as amended")
+_AGREEMENT = cue(r"agreement|contract|schedule|annex|appendix|terms|msa")
+_NO_CONTRACT = cue(
+    r"brochure|newsletter|invoice|minutes|policy|marketing|flyer|guide|faq|quot(?:e|ation)|logo|press release|presentation"
+    r"|certificate|attestation|questionnaire|notes|memo|nda|non disclosure|lease|rental|statement|report"
+)
+_ENDS_AGREEMENT = re.compile(
+    r"(?i)\b(?:notice of termination|termination (?:notice|letter|agreement)|^termination$|novation)\b"
+)
+_RETIRED = cue(r"old|archived?|previous|replaced")
+
+
+def file_words(name: str) -> str:
+    return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", name))
+
+
+def named_statuses(name: str) -> set[str]:
+    words = re.sub(r"(?i)\bdrafts\b", "draft", file_words(name))
+    return statuses_in(words) | ({"superseded"} if _RETIRED.search(words) else set())
+
+
+def is_beside_the_point(name: str) -> bool:
+    """Whether a file's name alone shows that it cannot be in force."""
+    words = file_words(name)
+    is_unrelated = _NO_CONTRACT.search(words) and not (_AGREEMENT.search(words) or _AMENDMENT.search(words))
+    return named_statuses(name) == {"draft"} or bool(is_unrelated)
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    paper: Paper
+    own_name: str
+    """The part of its path that is not a merchant's or a contract's name."""
+
+    @property
+    def name(self) -> str:
+        return self.paper.file.source_file
+
+    @cached_property
+    def passages(self) -> tuple[Passage, ...]:
+        return passages_of(self.paper)
+
+    @cached_property
+    def clauses(self) -> Clauses:
+        return frozenset(each.home for each in self.passages if each.home)
+
+    @cached_property
+    def statuses(self) -> set[str]:
+        return {*self.paper.record["statuses"], *named_statuses(self.own_name)}
+
+    @property
+    def is_draft(self) -> bool:
+        return "draft" in self.statuses and "executed" not in self.statuses
+
+    @property
+    def is_superseded(self) -> bool:
+        return "superseded" in self.statuses
+
+    @cached_property
+    def kind(self) -> str:
+        """agreement, amendment, termination, unrelated, or other for a paper that only touches the terms."""
+        title, name = self.paper.record["title"], file_words(self.own_name)
+        labels = f"{title} | {name}"
+        if _ENDS_AGREEMENT.search(labels) and not _NO_CONTRACT.search(labels):
+            return "termination"
+        if _AMENDMENT.search(labels) and not _RESTATEMENT.search(title):
+            return "amendment"
+        if _NO_CONTRACT.search(labels) and not (_AGREEMENT.search(labels) and len(self.clauses) > 1):
+            is_varying = any(each.replaces and each.references for each in instructions_of(self.paper))
+            return "amendment" if is_varying and self.clauses else "unrelated"
+        if len(self.clauses) > 2:
+            return "agreement"
+        if any(
+            each.replaces and each.body
+            for each in instructions_of(self.paper)
+            if each.said.text.count(" ") > 3
+        ):
+            return "amendment"
+        return "other" if self.clauses or self.paper.record["doubts"] else "unrelated"
+
+    @cached_property
+    def starts(self) -> list[date]:
+        """An amendment's own date is often not the day it takes effect, so only an agreement falls back on it."""
+        return self.paper.days("starts") or (self.paper.days("dated") if self.kind != "amendment" else [])
+
+    @cached_property
+    def ends(self) -> list[date]:
+        return self.paper.days("ends")
+
+    @cached_property
+    def doubts(self) -> list[str]:
+        doubts = [f"{self.name} {each}" for each in self.paper.record["doubts"]]
+        if {"draft", "executed"} <= self.statuses:
+            doubts.append(f"{self.name} is marked both as a draft and as signed. Is it in force?")
+        return doubts

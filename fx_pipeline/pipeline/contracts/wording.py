@@ -1,0 +1,72 @@
+"""The passages of a document, and the text that they make for each term."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.pipeline.contracts.papers import Paper
+from fx_pipeline.pipeline.contracts.remote import is_definition, remote_passages
+from fx_pipeline.pipeline.contracts.schedule import Passage, schedule_parts, schedule_passages
+from fx_pipeline.pipeline.contracts.subjects import NAMES, stated_anywhere
+from fx_pipeline.reading.schedule import clause_texts
+
+
+def passages_of(paper: Paper) -> tuple[Passage, ...]:
+    inside = schedule_parts(paper.parts)
+    own = [
+        each
+        for each in schedule_passages(paper.parts, inside)
+        if each.home or not is_definition(each.sentence.text)
+    ]
+    homes = {each.home for each in own}
+    remote = [
+        # A term that the schedule leaves to the rest of the agreement is stated there, not varied.
+        replace(each, question=None)
+        if each.home not in homes and stated_anywhere(each.sentence.text)
+        else each
+        for each in remote_passages(paper.parts, inside, own)
+    ]
+    return (*own, *remote)
+
+
+def provisions_from(passages: Sequence[Passage], name: str) -> dict[Clause, Provision]:
+    """Undated provisions. `name` is the document to ask about when a term is missing."""
+    sections: list[tuple[str, str, list[str]]] = []
+    last = None
+    for each in (each for each in passages if not each.is_remote):
+        key = each.home, each.sentence.file, each.sentence.section
+        if key != last or not sections[-1][2][-1].endswith("."):
+            sections.append((each.home or "", each.heading, []))
+        sections[-1][2].append(each.sentence.text)
+        last = key
+    texts = _clause_texts(tuple((label, heading, tuple(rows)) for label, heading, rows in sections))
+    return {clause: _provision(texts[clause], passages, name) for clause in CLAUSES}
+
+
+_clause_texts = lru_cache(maxsize=4096)(clause_texts)
+
+
+def _provision(text: ClauseText, passages: Sequence[Passage], name: str) -> Provision:
+    own = [each for each in passages if each.home == text.clause]
+    sentences = dict.fromkeys([*text.sentences, *(each.sentence.text for each in own if each.is_remote)])
+    text = ClauseText(text.clause, tuple(sentences))
+    if not own:
+        return Provision(
+            text, question=f"No wording on {NAMES[text.clause]} was found in {name}. What was agreed?"
+        )
+    first = own[0].sentence
+    return Provision(
+        text,
+        question=next((each.question for each in own if each.question), None),
+        is_ocr=any(
+            each.sentence.is_ocr
+            for each in passages
+            if each.home == text.clause or (not each.home and each.sentence.text in sentences)
+        ),
+        source_file=first.file.source_file,
+        source_sha256=first.file.sha256,
+        source_page=first.page,
+    )
