@@ -15,7 +15,7 @@ class Kind(NamedTuple):
     """A remark of this shape is an aside unless it holds a barred tag.
 
     NAMES and VALUES stand for the clause's own words (see subjects.py). FIRST is barred where the remark
-    makes sense only after another aside.
+    makes sense only after another aside, and UNDISCLAIMED where it must say that it has no effect.
     """
 
     shape: Pattern
@@ -56,8 +56,15 @@ _OTHER_TOPICS = (
         "^ (ACQUIRER|PUBLISH|ALL|NOW)* SHEET",
         _VARIES + _LINES + "APPLY CAPTURE SETTLE FIG CUTOFF MARKUP ROUND ECB NEXT PREVIOUS PRECEDING",
     ),
+    _kind(
+        "^ [^RATE CONVERT]* (TIME|CUTOFF) [^RATE CONVERT]* (SETTLE|TOPIC)",
+        _VARIES + "UNDISCLAIMED RATE CONVERT",
+    ),
     _kind("^ (RATE|REFRATE) BE PUBLISH (TO|ON) MERCHANT? TOPIC", _VARIES + _LINES + "APPLY CAPTURE SETTLE"),
-    _kind("^ (RATE|REFRATE) BE? (SO|INDICATIVE|TO|BE|IN)* (NUM|ORD) DECIMALS $", ""),
+    _kind(
+        "^ (RATE|REFRATE) BE? (SO|INDICATIVE|TO|BE|IN|APPLY|UNROUNDED)* (NUM|ORD) DECIMALS (AND BE NOT ROUND)? $",
+        "",
+    ),
 )
 
 _NOT_BINDING = (
@@ -65,8 +72,10 @@ _NOT_BINDING = (
     _kind("^ [^TXN KIND CUR]* INDICATIVE", _OVERRIDES + "IF UNLESS EXCEPT APPLY FIG KIND"),
     _kind("^ (TOPIC|RATE|REFRATE) .* INDICATIVE", _OVERRIDES + "IF UNLESS EXCEPT APPLY FIG"),
     _kind("^ .? EXAMPLE", _OVERRIDES),
+    _kind("NUM .* COMMA EXAMPLE COMMA .* NUM", _OVERRIDES + "GT GE LT LE OR_MORE"),
     _kind("^ (THAT|IT) .* EXAMPLE", _OVERRIDES + "FIG"),
-    _kind("^ (SO|THATIS) .* (WEEKDAY|CLOSED) .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS MAY"),
+    _kind("^ (SO|THATIS) .* (WEEKDAY|CLOSED) .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
+    _kind("WEEKDAY .* SO .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
     _kind("^ (RATE|REFRATE) .* DECIMALS .* TOPIC", _OVERRIDES + "APPLY CONVERT FIG"),
     _kind("^ RIVALS", _OVERRIDES + "MERCHANT"),
 )
@@ -80,6 +89,8 @@ _HISTORY = (
         "^ (TERMS|THAT|IT|MARKUP)* (REPLACE|PREVAIL|REVOKED) .* (FORMER|FORMERLY)",
         _PROVISOS + "CONTINUES DATE BE KIND",
     ),
+    _kind("^ (DAY|DATE) [^CAPTURE SETTLE]* (AMENDMENT|TERMS|NOTICE) .* IRRELEVANT", _PROVISOS),
+    _kind("^ FORMER+ $", ""),
     _kind("OTHERS .* (NOEFFECT|IRRELEVANT)", _PROVISOS),
 )
 
@@ -114,7 +125,7 @@ _KINDS = (*_OTHER_TOPICS, *_NOT_BINDING, *_HISTORY, *_FUTURE_CHANGES, *_FOLLOW_O
 
 SIGNS = tag_set(
     "TOPIC RESERVE REPORTS OTHERFEE FEE SEPARATE SETTLE SHEET PUBLISH DECIMALS INDICATIVE EXAMPLE WEEKDAY "
-    "RIVALS FORMERLY FORMER OTHERS REVOKED NOTICE CONSENT NOEFFECT REFUSED WOULD"
+    "RIVALS FORMERLY FORMER OTHERS REVOKED NOTICE CONSENT NOEFFECT REFUSED WOULD IRRELEVANT"
 )
 """A first aside holds at least one of these, so most sentences need no closer look."""
 
@@ -157,6 +168,8 @@ def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -
     if not said:
         return follows_aside or not tags_of(tokens).isdisjoint(("TOPIC", "TERMS"))
     traits = _traits(said, subject) | (set() if follows_aside else {"FIRST"})
+    if len(said) == len(tokens):
+        traits.add("UNDISCLAIMED")
     return any(
         kind.barred.isdisjoint(traits) and kind.shape.may_match(traits) and kind.shape.found_in(said)
         for kind in _KINDS

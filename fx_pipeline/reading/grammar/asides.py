@@ -15,7 +15,9 @@ _PAST = tag_set("FORMERLY FORMER OTHERS")
 _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
 )
-_INSERTED = Pattern("^ (COMMA|OPEN) (AND? (NOT|RATHER) COMMA?)? (WHICH|WAS|LT|THAT)* (FORMERLY|FORMER)")
+_INSERTED = Pattern(
+    "^ (COMMA|OPEN) (AND? (NOT|RATHER) COMMA?)? (WHICH|WAS|THAT|IT)* (FORMERLY|FORMER|EXAMPLE CUR)"
+)
 
 
 def _closing(tokens: Tokens, at: int) -> int:
@@ -27,8 +29,8 @@ def _closing(tokens: Tokens, at: int) -> int:
 
 
 def _is_parenthetic(tokens: Tokens, at: int) -> bool:
-    """The comma before ", however,", which parts nothing."""
-    return tags_of(tokens[at + 1 : at + 3]) == {"BUT", "COMMA"}
+    """The comma before ", however," or ", for example,", which parts nothing."""
+    return tags_of(tokens[at + 1 : at + 3]) in ({"BUT", "COMMA"}, {"EXAMPLE", "COMMA"})
 
 
 def _starts(tokens: Tokens) -> list[int]:
@@ -87,7 +89,7 @@ def _sorted_out(sentence: Sentence, subject: Subject, follows_aside: bool) -> tu
         part = sentence.tokens[start:end]
         bare = _bare(part)
         in_example = (
-            part[0].tag != "OPEN"
+            part[0].tag in ("COMMA", "DASH")
             and "EXAMPLE" in tags_of(aside)
             and tags_of(part).isdisjoint(("BUT", "SEMI"))
         )

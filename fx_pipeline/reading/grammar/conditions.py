@@ -73,7 +73,11 @@ def _groups(run: list[Token], sentence: Sentence) -> list[tuple[str, list[Token]
             between = {"VALUE"} if token.tag == "VALUE" else between | {token.tag}
             continue
         joiner = "OR" if "OR" in between else "AND" if "AND" in between else ""
-        if groups and "VALUE" in between and (joiner or ("COMMA" in between and token.tag == "HEAD")):
+        if (
+            groups
+            and "VALUE" in between
+            and (joiner or ("COMMA" in between and "IF" not in between and token.tag == "HEAD"))
+        ):
             raise unaccounted(sentence)
         if groups and not joiner:
             has_bare_comma |= "COMMA" in between and token.tag == "HEAD"

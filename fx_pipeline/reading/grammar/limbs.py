@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from fx_pipeline.reading.grammar.conditions import ALWAYS, CONDITION_TAGS, When, all_of, condition_of
 from fx_pipeline.reading.grammar.provisions import Provision
-from fx_pipeline.reading.grammar.text.rules import Pattern
+from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, compose
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
@@ -30,6 +30,8 @@ _CUT_STRENGTH = {
 }
 _CUT_STRENGTH |= dict.fromkeys(("COMMA", "AND", "OR", "OPEN", "CLOSE", "INSTEAD"), 2)
 
+# "Unless it is late, when it takes ..." says "in which case".
+_CONSEQUENCES = (Rule("(?<= COND|HEAD) COMMA IF (?= (IT|INSTEAD)* VALUE)", "THEN"),)
 _EMPTY_IF = Pattern("IF [^HEAD COND VALUE SEMI]* (VALUE|SEMI|$)")
 _EXCEPTION_WITH_ITS_OWN_VALUE = Pattern(
     "^ [^VALUE HEAD COND]* (EXCEPT|UNLESS) [^VALUE]* (THEN|WHICH) [^VALUE]* VALUE"
@@ -68,6 +70,11 @@ def _cut(sentence: Sentence, start: int, left: int, right: int) -> int:
         and tags_of(tokens[proviso:right]).isdisjoint(("OTHERWISE", "SEMI", "BUT"))
     ):
         return proviso
+    leads = tokens[left + 1].tag in ("SEMI", "COMMA", "BUT") and not _CONDITION_FOLLOWS.found_in(
+        tokens[right:]
+    )
+    if leads and _binds(tokens[start:left]) and max(strengths.values()) < _CUT_STRENGTH["BUT"]:
+        return left + 1
     strongest = max(strengths.values())
     cuts = [at for at, strength in strengths.items() if strength == strongest]
     if not _binds(tokens[cuts[0] : cuts[-1]]):
@@ -132,6 +139,7 @@ def _check_shape(limb: Tokens, sentence: Sentence) -> None:
 def provisions_of(sentence: Sentence, *, carries_over: bool = True) -> list[Provision]:
     """What a sentence with at least one VALUE provides."""
     require_only(LIMB_TAGS, sentence)
+    sentence = sentence._replace(tokens=compose(sentence.tokens, _CONSEQUENCES))
     limbs = _limbs(sentence)
     if len(limbs) > 1 and _SET_OFF_AT_THE_END.found_in(limbs[-1]):
         raise unaccounted(sentence)

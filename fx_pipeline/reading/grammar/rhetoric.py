@@ -1,13 +1,28 @@
-"""Parts of a sentence that comment on a term without limiting it: questions, reasons and concessions."""
+"""Words that comment on a term without limiting it: questions, reasons, concessions and contrasts."""
 
 from collections.abc import Sequence
 
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
 
-_SIGNS = tag_set("QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
+_SIGNS = tag_set("NOT RATHER WAS REPLACE QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
 _BINDING = "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN DROP BD"
 _OPEN_QUESTION = Pattern(f"^ [^{_BINDING}]* (WHICH|HOW) [^{_BINDING}]* QUESTION $")
+_IDLE = tag_set(
+    "ACCEPT MERCHANT CUSTOMER APPLY FRACTION UNIT CONVERT CURRENCY TXN PAYMENT TAKE BE ON IN FOR TO ONE"
+)
+_SOURCE = "[^COMMA SEMI BUT FIG TIME CUR KIND DATE IF UNLESS EXCEPT]*"
+_UNCONDITIONAL = "[^CUR KIND DATE QUALIFIER UNKNOWN NOT IF UNLESS EXCEPT NUM]*"
+_REJECTED_FIGURES = (
+    drop(
+        f"(?<= BE|COLON) NOT (FIG|TIME) (COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL) {_SOURCE})? COMMA? BUT (?= FIG|TIME)"
+    ),
+    drop(
+        f"(?<= FIG|TIME) COMMA? AND? (NOT|RATHER) (FIG|TIME|NUM) COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL|OTHERS) {_SOURCE} $"
+    ),
+    drop(f"WAS FORMERLY? (FIG|TIME) {_SOURCE} COMMA? (AND|BUT|SEMI) IT? (?= BE NOW)"),
+    drop(f"^ {_UNCONDITIONAL} (FORMER|FORMERLY) {_UNCONDITIONAL} REPLACE BY (?= ROUND|RATE|METHOD|MODE)"),
+)
 _REASONS = (
     drop(f"^ (PURPOSE|SO THAT?|BECAUSE) [^COMMA {_BINDING} TXN PAYMENT]* COMMA"),
     drop(
@@ -29,6 +44,15 @@ _DIMENSIONS |= {"SIZE": "size", "LARGER": "size", "NUM": "size", "CLOCK": "time"
 
 _MAY_VARY = tag_set(
     "UNKNOWN FIG NIL TIME CUTOFF CUR DATE QUALIFIER EXCEPT UNLESS MAY DISCRETION EXTERNAL BLANK MARKUP CLOSED"
+)
+
+
+# "The rate is the one on the statement" is mild in its words alone.
+_OTHER_SOURCE = Pattern("(RATE|MARKUP|FIGURE) (APPLY|TO|FOR|TXN)* (BE|COLON) [^PUBLISH REPORTS]* TOPIC")
+_MILD = tag_set(
+    "BE WAS TO FOR ON AT BY IN ALL ONE NOW HOW APPLY MERCHANT ACQUIRER PARTY CUSTOMER CONVERT RATE REFRATE SHEET TXN "
+    "PAYMENT IT THAT WHICH TOPIC PUBLISH SAME ALIKE COVERS FIGURE MARKUP SIZE AND COMMA COLON DASH OPEN CLOSE ALSO "
+    "INCLUDING REPORTS UNSIGNED"
 )
 
 
@@ -82,8 +106,10 @@ def without_rhetoric(sentences: Sequence[Sentence]) -> list[Sentence]:
         if not _SIGNS.isdisjoint(tags_of(tokens)):
             if _OPEN_QUESTION.found_in(tokens):
                 sentence = sentence._replace(tokens=(), aside=tokens)
-            tokens = _with_concessions(compose(sentence.tokens, _REASONS))
-        if tokens and tokens[-1].tag == "QUESTION" and sentence is not sentences[-1]:
+            tokens = _with_concessions(compose(sentence.tokens, _REJECTED_FIGURES + _REASONS))
+        if tokens and tokens[-1].tag == "QUESTION" and tags_of(tokens[:-1]) <= _IDLE:
+            tokens = ()
+        elif tokens and tokens[-1].tag == "QUESTION" and sentence is not sentences[-1]:
             asked, tokens = (*asked, Token("IF", "IF", "?"), *tokens[:-1], Token("COMMA", "COMMA", "?")), ()
         elif tokens and asked:
             asked, tokens = (), asked + tokens
@@ -92,11 +118,13 @@ def without_rhetoric(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def without_elaborations(sentences: Sequence[Sentence]) -> list[Sentence]:
-    """Drops a closing "so that ..." or "that is, ..." made of known words that could vary nothing."""
+    """Drops a closing "so that ..." or "that is, ...", and remarks, made of known words that vary nothing."""
     result = []
     for sentence in sentences:
         tokens = sentence.tokens
-        for at in range(len(tokens)):
+        if tags_of(tokens) <= _MILD and not _OTHER_SOURCE.found_in(tokens):
+            sentence = sentence._replace(tokens=())
+        for at in range(len(sentence.tokens)):
             is_start = tokens[at].tag in ("SO", "THATIS", "BECAUSE") and (at > 0 or result)
             if (
                 is_start

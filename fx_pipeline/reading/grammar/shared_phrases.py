@@ -43,7 +43,7 @@ SALES_AND_REFUNDS = (
     Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),
     Rule("^ SAME (BE|APPLY|FOR|TO|ON|ROUND)* {KIND} $", "COVERS", lambda _: {"kind"}),
     Rule(
-        "^ {KIND} (BE|APPLY|DEEM|ROUND|CONVERT)+ (ALIKE|SAME) (KIND|PAYMENT)? $", "COVERS", lambda _: {"kind"}
+        "^ {KIND} (BE|APPLY|DEEM|ROUND|CONVERT)* (ALIKE|SAME) (KIND|PAYMENT)? $", "COVERS", lambda _: {"kind"}
     ),
     Rule("(NODISTINCTION {BOTHKINDS}|{BOTHKINDS} BE? NODISTINCTION)", "COVERS", lambda *_: {"kind"}),
     Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),

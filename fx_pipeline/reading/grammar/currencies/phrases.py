@@ -13,7 +13,10 @@ _PART_STARTS = "(^|(?<= SEMI|BUT|COMMA|AND|DASH))"
 _ANOTHER = "(OTHER|OTHERWISE|ANOTHER|UNLISTED)"
 
 _LISTS = (
-    drop("OPEN (ALL|AND)? (ACCEPT|SETTLE)? CURRENCY? CLOSE"),
+    Rule("NEITHER (?= CUR NOR CUR (MAY|BE)+ (ACCEPT|SUPPORT))", "REFUSE"),
+    Rule("(?<= REFUSE CUR) NOR", "OR"),
+    drop("(?<= CUR) OPEN (ALL|AND)? (ACCEPT|SUPPORT) CURRENCY? CLOSE"),
+    drop("OPEN ALL? CURRENCY? CLOSE"),
     drop("SEMI (?= AND? ITEM CUR)"),
     *CURRENCY_LISTS,
     Rule("{CUR} (COMMA? (AND? ALSO|PLUS))? {CUR}", "CUR", lambda one, more: one + more),
@@ -24,15 +27,18 @@ _LISTS = (
     Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),
     Rule("(ALL|BOTH) (IT|NUM CURRENCY?)", "THOSE"),
     Rule("(ALL|BOTH) (IT|THAT)", "THOSE"),
+    drop("(?<= COMMA) AND ONLY ACCEPT CURRENCY MAY BE ACCEPT"),
     Rule("ALL (?= (BUT|EXCEPT) CUR)", "THOSE"),
     Rule("(?<= THOSE) BUT (?= CUR)", "EXCEPT"),
-    drop("(NUM|ONE) (?= ACCEPT? CURRENCY|ACCEPT|SETTLE)"),
+    Rule("{NUM} (?= ACCEPT? CURRENCY|ACCEPT)", "COUNT"),
 )
 
 _REMARKS = (
     drop(
         f"^ IF (ASK|MERCHANT|TO|ADD|ACCEPT)* {_ANOTHER}? (CURRENCY|ONE) COMMA {_NO_CURRENCY} (ASK|NOTICE) {_NO_CURRENCY} $"
     ),
+    drop("COMMA? BUT (THAT|IT|THOSE) CURRENCY? (BE|ON|PUBLISH)* SHEET"),
+    drop("(?<= CUR) COMMA BUT (THAT|IT) ASK? (?= (BE|WAS)* REFUSE)"),
     drop(f"COMMA? BUT ACQUIRER {_VERB} (IT|THAT)? FOR OTHERS"),
     drop("(?<= CUR) (COMMA? AND? (AFTER|BEFORE|FOR) CONVERT)"),
     drop(
@@ -69,7 +75,9 @@ _VERBS = (
     Rule(f"ASK (TO|FOR)? (ADD|ACCEPT)? (?= CUR {_CHAFF}* REFUSE)", "REFUSE"),
     Rule("REVOKED", "WITHDRAWN"),
     Rule("(LIMITED|ONLY)", "ONLY"),
-    Rule("TAKE", "TXN"),
+    Rule("CONVERT (TXN|IT|ALL|THOSE)* TO (?= CUR)", "SETTLE"),
+    Rule("CONVERT IT (?= CUR)", "SETTLE"),
+    Rule("(TAKE|CURRENCY (?= (COLON|BE|DASH|NOW|COMMA)+ CUR))", "TXN"),
     Rule("DESPITE (BACKREF|THAT|IT|GT)", "DESPITE"),
     Rule("(BY|LT)? AMENDMENT NUM?", "DESPITE"),
     Rule("TXN (?= CUR COMMA? (BE|SETTLE|AND|CONVERT)+ CUR)", "ACCEPT"),

@@ -8,11 +8,11 @@ from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import CurrencyTerms
 from fx_pipeline.reading.grammar.currencies.phrases import PHRASES
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose
-from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, split_at, tag_set, tags_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, split_at, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, require_only, unaccounted
 
 _ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE WITHDRAWN ADD INITIAL")
-_WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ANDNOT ONLY ALSO DESPITE")
+_WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ANDNOT ONLY ALSO DESPITE COUNT")
 _JOINERS = tag_set("COMMA AND")
 _NEEDS_A_CURRENCY = Pattern("(REFUSE|WITHDRAWN|EXCEPT|ADD|DESPITE|ALSO)")
 
@@ -23,7 +23,10 @@ class _Lists:
     supported: set[str] = field(default_factory=set)
     refused: set[str] = field(default_factory=set)
     settled: set[str] = field(default_factory=set)
+    quoted: set[str] = field(default_factory=set)
     not_settled: set[str] = field(default_factory=set)
+    is_tentative: bool = False
+    """The list was only asked for, or only quoted, and nothing has yet approved or edited it."""
     accepting: list[int] = field(default_factory=list)
     settling: list[int] = field(default_factory=list)
 
@@ -83,8 +86,10 @@ def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: S
         if not lists.accepted | lists.supported:
             raise unaccounted(sentence)
         lists.accepted = (lists.accepted or lists.supported) | codes
+    elif role == "INITIAL" and lists.accepted:
+        lists.quoted = codes
     elif role in ("SUPPORT", "INITIAL") and not lists.accepted and not lists.supported:
-        lists.supported = codes
+        lists.supported, lists.is_tentative = codes, role == "INITIAL"
     elif not lists.accepted or ("DESPITE" in tags and "ONLY" in tags):
         if lists.supported and not codes <= lists.supported:
             raise unaccounted(sentence)
@@ -95,6 +100,9 @@ def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: S
 
 def _read(sentence: Sentence, lists: _Lists) -> None:
     require_only(_WORDS, sentence)
+    sizes = [len(codes) for codes in values_of(sentence.tokens, "CUR")]
+    if any(count not in sizes for count in values_of(sentence.tokens, "COUNT")):
+        raise Unread(f"The count of currencies in {quote(sentence.text)} does not match its list.")
     for part in split_at(sentence.tokens, tag_set("SEMI BUT")):
         if tags_of(part).isdisjoint(("CUR", "THOSE")):
             if _NEEDS_A_CURRENCY.found_in(part):
@@ -109,6 +117,8 @@ def _read(sentence: Sentence, lists: _Lists) -> None:
             if role == "ANDNOT":
                 (lists.not_settled if before == "SETTLE" else lists.refused).update(codes)
                 continue
+            if not codes and role == "REFUSE" and lists.quoted:
+                codes = lists.quoted
             if not codes and role not in ("ACCEPT", "SUPPORT"):
                 raise unaccounted(sentence)
             _take(lists, role, codes or set(lists.accepted or lists.supported), tags_of(stretch), sentence)
@@ -118,9 +128,13 @@ def read_currencies(sentences: Sequence[Sentence]) -> Candidate:
     lists = _Lists()
     for sentence in sentences:
         _read(sentence._replace(tokens=compose(sentence.tokens, PHRASES)), lists)
-    accepted = lists.accepted or lists.supported
+    accepted = lists.accepted or (set() if lists.is_tentative else lists.supported)
     if both := accepted & lists.refused or lists.settled & lists.not_settled:
         raise Defect(f"The clause both allows and refuses {', '.join(sorted(both))}.")
+    if lists.quoted - accepted - lists.refused:
+        raise Unread(
+            f"The clause mentions {', '.join(sorted(lists.quoted))} without allowing or refusing them."
+        )
     if not accepted or not lists.settled:
         raise Unread(f"No {'settlement' if accepted else 'presentment'} currency was found in the clause.")
     if len(lists.settled) > 1:

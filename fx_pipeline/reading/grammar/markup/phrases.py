@@ -31,6 +31,9 @@ class Limit(NamedTuple):
     comparison: str
     bps: Decimal
 
+    def allows(self, markup: Decimal) -> bool:
+        return markup <= self.bps if self.comparison == "LE" else markup >= self.bps
+
 
 def _by(figure: Decimal, sign: int) -> Change | None:
     if isinstance(figure, PerCent) and figure > _POINTS_UP_TO:
@@ -96,6 +99,18 @@ _TIDYING = (
         lambda one, other: one + other,
     ),
     Rule("CONVERT MARKUP", "MARKUP"),
+    Rule("OPEN BPS CLOSE COLON {NUM}", "FIG"),
+    drop("^ MARKUP BE? (RAISE|CHANGE) $"),
+    Rule("(?<= DATE) OPEN BY? CAPTURE COMMA INCLUSIVE CLOSE", "INCLUSIVE"),
+    drop("(?<= DATE) OPEN BY? CAPTURE CLOSE"),
+    Rule(
+        "(NOT (ADD|APPLY) MERCHANT? ANYTHING|(ADD|APPLY) MERCHANT? NOTHING|NOTHING BE (ADD|APPLY)) (FURTHER|ADD)?",
+        "NIL",
+    ),
+    Rule("ANYTHING", "TXN"),
+    Rule("(?<= BE) NOT (NIL|WITHOUT MARKUP) COMMA? BUT", "APPLY"),
+    drop("(COMMA AND|SEMI) (KIND|TXN) BE UNSIGNED $"),
+    Rule("(NEITHER (NIL|WITHOUT IT?) NOR APPLY MORE|NOT (NIL|WITHOUT IT?) (?= $))", "NODISTINCTION"),
     Rule("(?<= RATE|CONVERT) INCLUDING", "APPLY"),
     drop("(OPEN|COMMA) BY CAPTURE (CLOSE|COMMA)"),
     drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),
@@ -121,12 +136,19 @@ _TIDYING = (
     Rule("DESPITE (ALL|TXN)? (OTHER|OTHERWISE)? (BACKREF|TERMS|REF|THAT|IT|GT)", "DESPITE"),
     Rule("(BY|LT)? AMENDMENT NUM? NOW?", "INSTEAD"),
     Rule("SUBJECTTO (TERMS|WORDING)? ITEM", "YIELDS"),
-    drop("^ [^COLON FIG CUR KIND NUM NOT UNKNOWN DATE]* LARGER (TXN|PAYMENT) APPLY LESS COLON"),
     Rule("(REFRATE|RATE) DASH (?= FIG)", "UNKNOWN"),
     *NEGATED_COMPARISONS,
 )
 
 _LIMITS = (
+    Rule("(?<= FIG) COMMA? (NOR|OR|AND) GT (?= FIG|NUM)", "NORABOVE"),
+    Rule("(?<! APPLY) (GE|FLOOR) MARKUP? BE? (AT|COLON)? {FIG}", "VALUE", lambda bps: Limit("GE", bps)),
+    Rule(
+        "(MAY? APPLY+ (MARKUP)? UPTO) {FIG} (?= COMMA? BUT [^FIG CUR KIND]* FIG)",
+        "VALUE",
+        lambda bps: Limit("LE", bps),
+    ),
+    Rule("NORABOVE {FIG|NUM}", "VALUE", lambda bps: Limit("LE", bps)),
     Rule(
         "(MAY|SUBJECTTO)? (LE|CEILING) MARKUP? BE? (AT|TO|COLON)? {FIG}",
         "VALUE",
@@ -134,7 +156,7 @@ _LIMITS = (
     ),
     Rule("MAY? NOT MARKUP BE? GT {FIG}", "VALUE", lambda bps: Limit("LE", bps)),
     Rule(
-        "^ (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN)+ GT {FIG}",
+        "^ (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN|EITHER|FIGURE|ALL|THOSE)+ GT {FIG}",
         "VALUE",
         lambda bps: Limit("LE", bps),
     ),
@@ -167,12 +189,17 @@ _SIZES = (
     ),
     Rule("(FROM|GE)? {AMOUNT} (OR_MORE|PLUS)", "COND", lambda amount: _size("GE", amount)),
     Rule("{AMOUNT} OR_LESS", "COND", lambda amount: _size("LE", amount)),
-    Rule("FROM {AMOUNT} INCLUSIVE?", "COND", lambda amount: _size("GE", amount)),
-    Rule("(UPTO|TO) {AMOUNT} INCLUSIVE", "COND", lambda amount: _size("LE", amount)),
+    Rule("(FROM|GE) {AMOUNT} (INCLUSIVE|OPEN INCLUSIVE CLOSE)?", "COND", lambda amount: _size("GE", amount)),
+    Rule(
+        "(UPTO|TO|LE) {AMOUNT} (INCLUSIVE|OPEN INCLUSIVE CLOSE)", "COND", lambda amount: _size("LE", amount)
+    ),
     Rule("{GE|GT|LE|LT|UPTO} {AMOUNT}", "COND", _size),
 )
 
 _DATES = (
+    Rule(
+        "(?<! DATE) TO {DATE} (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE)", "COND", lambda day: _dated("LE", day)
+    ),
     Rule(
         "(FROM|GE|BETWEEN) {DATE} (AND|TO|UPTO|LE) {DATE} (OPEN|COMMA)? BOTH? DAY? INCLUSIVE CLOSE?",
         "COND",
@@ -198,7 +225,7 @@ _CURRENCIES_AND_KINDS = (
     Rule("WHATEVER CAPTURE", "COVERS", lambda: {"date"}),
     Rule("WITHOUT FIGURE (?= COMMA|$)", "COVERS", lambda: {"currency", "size", "kind", "date"}),
     Rule(
-        "(CURRENCY EXCEPT|NOT (BE|PRESENTED)?) {CUR}",
+        "(CURRENCY EXCEPT PRESENTED?|NOT (BE|PRESENTED)*) {CUR}",
         "COND",
         lambda codes: one_of("currency", codes).negated(),
     ),
@@ -227,7 +254,7 @@ _FIGURES = (
     Rule(f"(BOTH|ALL) (THAT|IT)? {_NOUN} (?= BE? (RAISE|CUT|VALUE))", "CUMULATIVE"),
     Rule("(RAISE|CUT|LOWER) (FROM FIG)? TO (?= FIG|NIL|PART|SCALE)", "INSTEAD"),
     Rule("(RAISE|PLUS|FURTHER) MARKUP? BY? FURTHER? {FIG} (ADD|ALSO)?", "VALUE", _up),
-    Rule("(CUT|DISCOUNT|LESS|MINUS) BY? {FIG} LESS?", "VALUE", _down),
+    Rule("LESS? (CUT|DISCOUNT|LESS|MINUS) BY? {FIG} LESS?", "VALUE", _down),
     Rule("{LOWER} BY {FIG}", "VALUE", lambda way, bps: _by(bps, -1 if way == "lower" else 1)),
     Rule(f"STANDARD {_NOUN} ADD FURTHER? {{FIG}}", "VALUE", _up),
     Rule(f"{{FIG}} (MORE|FURTHER|(GT|ADD TO?) (?= {_BASE}))", "VALUE", _up),

@@ -34,6 +34,7 @@ _PHRASES = (
     drop("(ONE|THOSE)"),
     Rule("(?<= WINNER) (APPLY|BE APPLY) (RATHER|COMMA? AND? NOT)", "PREVAIL"),
 )
+_TAKES_A_NAMED_FIGURE = Pattern("^ [^NOT ONLY]* (HEAD [^NOT]* COND|COND HEAD) [^NOT]* APPLY NAMED COMMA? $")
 _OVERLAP = Pattern("(BOTH|FITS|GT ONE|MEET|ALSO|IF .* (HEAD|COND) .* COND)")
 _ONE_WINNER = Pattern(
     "^ [^WINNER PREVAIL]* WINNER [^WINNER HEAD COND]* ($|IF|PREVAIL (GT|ALL|OTHER)* WINNER? [^WINNER]* $)"
@@ -44,6 +45,8 @@ _THE_LAST_PREVAILS = Pattern(f"^ (THAT|IT) {_NOUN}? PREVAIL (GT|ALL|OTHER|{_NOUN
 def is_ranking(tokens: Tokens) -> bool:
     tags = tags_of(tokens)
     if "PREVAIL" in tags or "FIRSTFIT" in tags:
+        return True
+    if _TAKES_A_NAMED_FIGURE.found_in(tokens):
         return True
     return (
         "IF" in tags

@@ -12,7 +12,7 @@ from fx_pipeline.reading.grammar.markup.phrases import Change, Limit
 from fx_pipeline.reading.grammar.markup.statements import Statements, statements_of
 from fx_pipeline.reading.grammar.markup.table import HAIR, OTHER_CURRENCY, Outcome, first_match_rules
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
-from fx_pipeline.reading.grammar.text.tokens import Sentence
+from fx_pipeline.reading.grammar.text.tokens import Sentence, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, unaccounted
 
 
@@ -116,6 +116,15 @@ def _value(provision: Provision) -> object:
     return provision.value
 
 
+def _check_examples(sentences: Sequence[Sentence], markups: set[Decimal]) -> None:
+    """An example may suppose any figure, but one stated as fact must be among the clause's own."""
+    for sentence in sentences:
+        tags = tags_of(sentence.aside)
+        is_supposed = not tags.isdisjoint(("WOULD", "IF", "ONLY", "INDICATIVE"))
+        if "EXAMPLE" in tags and not is_supposed and not markups.issuperset(values_of(sentence.aside, "FIG")):
+            raise Unread(f"The example in {quote(sentence.text)} uses another figure than the clause's.")
+
+
 def read_markup(sentences: Sequence[Sentence]) -> Candidate:
     found = statements_of(sentences)
     limits = [each for each in found.provisions if isinstance(each.value, Limit)]
@@ -132,12 +141,13 @@ def read_markup(sentences: Sequence[Sentence]) -> Candidate:
         if (outcome := pricing.outcome(at)) is None:
             raise Defect(f"The clause gives no markup for {_describe(case, dimensions)}.")
         for limit in limits:
-            if limit.when.holds(case) and (limit.when.marks or outcome.bps > limit.value.bps):
+            if limit.when.holds(case) and (limit.when.marks or not limit.value.allows(outcome.bps)):
                 raise unaccounted(limit.sentence)
         outcomes.append(outcome)
     for provision in provisions:
         if provision not in pricing.used:
             raise Unread(f"No line is left for the figure in {quote(provision.sentence.text)}.")
+    _check_examples(sentences, {each.bps for each in outcomes})
     rules = first_match_rules(dimensions, cases, outcomes)
     terms = MarkupTerms.model_validate({"rules": [{"when": when, "bps": each.bps} for when, each in rules]})
     cited = tuple(each.item for _, each in rules)

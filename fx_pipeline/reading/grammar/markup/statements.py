@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from fx_pipeline.reading.grammar.conditions import condition_of
+from fx_pipeline.reading.grammar.conditions import ALWAYS, condition_of
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION, provisions_of
 from fx_pipeline.reading.grammar.markup.additions import with_additions_settled
 from fx_pipeline.reading.grammar.markup.phrases import Change
@@ -17,9 +17,11 @@ from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _NOUN = "(MARKUP|FIGURE|RATE)"
 _PLAIN_WORDS = (
-    Rule("(?<= COND|HEAD) COMMA IF (?= (IT|MARKUP|FIGURE|RATE) (BE|APPLY|INSTEAD))", "THEN"),
     drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
     Rule("(?<= COND) PRESENTED? CURRENCY", "CURRENCY"),
+    Rule("(BUT|COMMA) ONLY (IF|FOR|ON|TO)", "IF"),
+    Rule("((?<= BE HEAD OR)|(?<= BE HEAD COMMA OR)) BE PRESENTED* (?= COND)", "HEAD", lambda: ALWAYS),
+    drop("ALIKE (?= TO|FOR|ON)"),
     Rule("(?<= HEAD|COND) COMMA (?= BE PRESENTED)", "MEET"),
     Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE|IF IT BE? NOT (?= COMMA|SEMI|$))", "OTHERWISE"),
     drop("(?<= HEAD) (THAT|WHICH)"),
@@ -45,8 +47,18 @@ _NARROWING = Pattern(
     f"(^ BUT? COMMA? ((THAT|IT) LOWER? {_NOUN}?|LOWER {_NOUN}|(THAT|IT)? LOWER? NAMED) .* (ONLY|NOT)|^ BUT? COMMA? (ONLY (HEAD|COND|PRESENTED)+|(HEAD|COND|PRESENTED)+ NOT) (APPLY|FITS|FOR)+ (THAT|IT|LOWER)+ {_NOUN})"
 )
 _NO_CONCESSION = Pattern(
-    f"^ (AND|BUT|COMMA)* NO ((OTHER|FURTHER|LOWER|SEPARATE|DIFFERENT|OR)* ({_NOUN}|DISCOUNT|CUT)|(OTHER|FURTHER) APPLY)"
+    f"^ (AND|BUT|COMMA)* NO ((OTHER|FURTHER|LOWER|SEPARATE|DIFFERENT|OR|QUALIFIER)* ({_NOUN}|DISCOUNT|CUT)|(OTHER|FURTHER) APPLY)"
 )
+_PROMISE = Pattern(
+    "^ [^NO NOT ONLY THAT IT]* ((APPLY|BE) (ACQUIRER|MERCHANT)? (LESS|MORE|LOWER|DIFFERENT)|DEPENDS) [^ONLY NOT]* $"
+)
+_PROMISED = {
+    "LARGER": "size",
+    "BEYOND": "size",
+    "SIZE": "size",
+    "CURRENCY": "currency",
+    "OWNCURRENCY": "currency",
+}
 _INERT = PUNCTUATION | tag_set("HEAD COVERS IT WHICH ALSO SIZE")
 _SAYS_NOTHING_NEW = tag_set("MARKUP FIGURE RATE REFRATE CONVERT")
 
@@ -58,6 +70,8 @@ class Statements:
     provisions: list[Provision] = field(default_factory=list)
     rankings: list[Ranking] = field(default_factory=list)
     is_cumulative: bool = False
+    promises: list[tuple[Sentence, set[object]]] = field(default_factory=list)
+    """Sentences such as "Refunds cost less", each with the marks or dimensions that figures must follow for."""
 
 
 def _narrow(sentence: Sentence, provisions: list[Provision]) -> None:
@@ -84,7 +98,8 @@ def _check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) ->
     rest = [
         token
         for token in sentence.tokens
-        if token.tag not in ("NO", "OTHER", "FURTHER", "SEPARATE", "DIFFERENT", "DISCOUNT", "CUT")
+        if token.tag
+        not in ("NO", "OTHER", "FURTHER", "SEPARATE", "DIFFERENT", "QUALIFIER", "DISCOUNT", "CUT")
     ]
     tokens = compose(rest, _PLAIN_WORDS)
     require_only(_INERT | {"COND"}, sentence._replace(tokens=tokens))
@@ -95,6 +110,21 @@ def _check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) ->
         if token.tag in ("HEAD", "COND")
     ):
         raise unaccounted(sentence)
+
+
+def _note_promise(sentence: Sentence, found: Statements) -> None:
+    wanted: set[object] = {_PROMISED[each.tag] for each in sentence.tokens if each.tag in _PROMISED}
+    rest = [
+        each
+        for each in sentence.tokens
+        if each.tag not in (*_PROMISED, "LESS", "MORE", "DIFFERENT", "DEPENDS")
+    ]
+    tokens = compose(rest, _PLAIN_WORDS)
+    require_only(_INERT | {"COND"}, sentence._replace(tokens=tokens))
+    wanted.update(mark for each in tokens if each.tag in ("HEAD", "COND") for mark in each.value.marks)
+    if not wanted:
+        raise unaccounted(sentence)
+    found.promises.append((sentence, wanted))
 
 
 def _check_reference(new: Sequence[Provision], earlier: Sequence[Provision]) -> None:
@@ -118,7 +148,9 @@ def _take(sentence: Sentence, found: Statements) -> None:
             token for token in tokens if token.tag not in ("CUMULATIVE", "CHANGE", "BOTH", "WHICH", "THAT")
         )
     sentence = sentence._replace(tokens=tokens)
-    if _NO_CONCESSION.found_in(tokens) and "VALUE" not in tags:
+    if "VALUE" not in tags and _PROMISE.found_in(tokens) and not is_ranking(tokens):
+        _note_promise(sentence, found)
+    elif _NO_CONCESSION.found_in(tokens) and "VALUE" not in tags:
         _check_no_concession(sentence, found.provisions)
     elif "VALUE" not in tags and is_ranking(tokens):
         found.rankings.append(ranking_of(sentence, found.provisions))
@@ -147,6 +179,19 @@ def _halves(sentence: Sentence) -> list[Sentence]:
     """Parts a remark with no figure ("...; refunds carry the ordinary markup") from the rest of its sentence."""
     tokens = sentence.tokens
     for at in range(1, len(tokens) - 1):
+        if tokens[at].tag == "COLON" and "VALUE" not in tags_of(tokens[:at]) and is_ranking(tokens[:at]):
+            return [sentence._replace(tokens=tokens[:at]), sentence._replace(tokens=tokens[at + 1 :])]
+        if tokens[at].tag == "OPEN" and "VALUE" not in tags_of(tokens[at:]) and is_ranking(tokens[at:]):
+            return [sentence._replace(tokens=tokens[:at]), sentence._replace(tokens=tokens[at:])]
+        if (
+            tokens[at].tag in ("COLON", "DASH")
+            and "VALUE" not in tags_of(tokens[:at])
+            and _PROMISE.found_in(tokens[:at])
+        ):
+            conditions = tuple(
+                each for each in tokens[:at] if each.tag in ("HEAD", "COND") and each.value.marks
+            )
+            return [sentence._replace(tokens=tokens[:at]), sentence._replace(tokens=conditions + tokens[at:])]
         if tokens[at].tag == "SEMI" or (
             tokens[at].tag == "COMMA" and tokens[at + 1].tag in ("AND", "BUT", "SO")
         ):
@@ -161,6 +206,7 @@ def _is_remark(tokens: Tokens) -> bool:
     return tags.isdisjoint(("VALUE",)) and (
         is_ranking(tokens)
         or _NO_CONCESSION.found_in(tokens)
+        or _PROMISE.found_in(tokens)
         or _NARROWING.found_in(tokens)
         or not tags.isdisjoint(("STANDARD", "SAME", "CUMULATIVE"))
     )
@@ -171,4 +217,9 @@ def statements_of(sentences: Sequence[Sentence]) -> Statements:
     for sentence in with_additions_settled(sentences, with_references(sentences)):
         for half in _halves(sentence):
             _take(half, found)
+    for sentence, wanted in found.promises:
+        if not wanted <= {
+            each for rule in found.provisions for each in (*rule.when.marks, *rule.when.dimensions)
+        }:
+            raise unaccounted(sentence)
     return found

@@ -11,6 +11,7 @@ class Day(NamedTuple):
 
     anchor: str | None
     offset: int
+    rolls_back: bool = False
 
 
 def _counted(count: Decimal | int | None, sign: int, day: Day) -> Day | None:
@@ -44,6 +45,7 @@ _RESTATED = "((BD|DAY) (THAT|WHICH)? BE?)?"
 
 ANCHORS = (
     Rule(f"(DAY IF?|BD) {_WHO} {_EVENT} (?! DAY) {_WHAT} (BE|WAS)? (ON (?! CLOSED|BD))?", "ANCHOR", _anchor),
+    Rule(f"DAY FOR {_EVENT} (?! COND|DAY)", "ANCHOR", _anchor),
     Rule(f"{_EVENT} (DAY|BD (?! AFTER|BEFORE))", "ANCHOR", _anchor),
     Rule(f"{_FROM} (THAT|ONE|IT) (WHICH|ON)? {_WHO} {_EVENT} {_WHAT} ON?", "ANCHOR", _anchor),
     Rule(f"{_FROM} {_WHO} {_EVENT} {_WHAT}", "ANCHOR", _anchor),
@@ -104,15 +106,26 @@ OFFSETS = (
         lambda day: _after(1, day),
     ),
     Rule("({ORD}|NEXT)? BD GE {ANCHOR}", "VALUE", lambda count, day: day if count in (None, 1) else None),
+    Rule("PREVIOUS? BD LE {ANCHOR}", "VALUE", lambda day: day._replace(rolls_back=True)),
+    Rule(
+        "{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD (EARLIER|BEFORE (THAT|IT)? $)",
+        "VALUE",
+        lambda day, count: _before(count, day),
+    ),
+    Rule(
+        "{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD LATER",
+        "VALUE",
+        lambda day, count: _after(count, day),
+    ),
     Rule("{ANCHOR}", "VALUE"),
     Rule("{ORD} (?= (NEXT|FOLLOWING|PRECEDING)? BD)", "FIRSTOF", lambda count: True if count == 1 else None),
     Rule(
-        "FIRSTOF? ((NEXT|FOLLOWING)+ (BD|DAY|ONE) (AFTER|LATER)?|BD (THAT|WHICH)? (AFTER|FOLLOWING|LATER))",
+        "FIRSTOF? ((NEXT|FOLLOWING)+ (BD|DAY|ONE) (AFTER|LATER)?|BD (THAT|WHICH)? (AFTER|FOLLOWING|LATER|NEXT))",
         "VALUE",
         lambda: Day(None, 1),
     ),
     Rule(
-        "FIRSTOF? ((PREVIOUS|PRECEDING|EARLIER)+ (BD|ONE) (BEFORE|EARLIER)?|BD (BEFORE|PRECEDING))",
+        "FIRSTOF? (ONE PREVIOUS|(PREVIOUS|PRECEDING|EARLIER)+ (BD|ONE) (BEFORE|EARLIER)?|BD (BEFORE|PRECEDING))",
         "VALUE",
         lambda: Day(None, -1),
     ),

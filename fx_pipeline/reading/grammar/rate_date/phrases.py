@@ -44,6 +44,7 @@ SOURCES = (
 TIMES = (
     Rule("(CUTOFF (AT|BE|COLON)? TIME|TIME CUTOFF|CUTOFF OPEN TIME CLOSE|TIME OPEN CUTOFF CLOSE)", "TIME"),
     Rule("((THAT|IT) (CLOCK|TIME|CUTOFF)|CUTOFF)", "TIME"),
+    drop("CLOCK (?= TIME)"),
     *NEGATED_COMPARISONS,
     Rule("(?<= GE|LE|BEFORE|AFTER|FROM|BY|UPTO|EXACTLY) THEN", "TIME"),
     Rule("(?<= GE|LE) (IT|THAT) (?! DAY|BD)", "TIME"),
@@ -61,11 +62,13 @@ TIMES = (
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? LATER (?! BD|TO|NUM)", "COND", lambda: _timed("GT")),
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? EARLIER (?! BD|TO|NUM)", "COND", lambda: _timed("LT")),
     Rule(
-        "(^ ALL? LATER (?= COMMA|AND|OR|COLON)|(?<= RATE) LATER $|(?<= BE|DEEM) LATE|LATE (?= CAPTURE|TXN|PAYMENT))",
+        "(^ ALL? LATER (?= COMMA|AND|OR|COLON)|(?<= RATE) LATER $|(?<= BE|DEEM|NOT) LATE|LATE (?= CAPTURE|TXN|PAYMENT))",
         "COND",
         lambda: _timed("GT"),
     ),
-    Rule("(?<= BE|DEEM) INTIME", "COND", lambda: _timed("LE")),
+    Rule("(?<= BE|DEEM|CONTINUES|NOT) INTIME", "COND", lambda: _timed("LE")),
+    Rule("(MISSED|(?<= COMMA|SEMI|AND) AFTER THAT (?! DAY|BD))", "COND", lambda: _timed("GT")),
+    Rule("^ AFTER THAT (?= COMMA)", "COND", lambda: _timed("GT")),
     drop("NORATE"),
     Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),
     Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("LT")),
@@ -125,7 +128,7 @@ LINES = (
 )
 
 _COUNTS_AS = Pattern(
-    "^ (HEAD|CAPTURE|IT|ALL)* COND (BE|DEEM|TO|CAPTURE|WAS)+ NOT? (BE|DEEM|TO|CAPTURE|WAS)* COND $"
+    "^ (HEAD|CAPTURE|IT|ALL)* COND (BE|DEEM|TO|CAPTURE|WAS|SO|CONTINUES)+ NOT? (BE|DEEM|TO|CAPTURE|WAS)* COND $"
 )
 
 

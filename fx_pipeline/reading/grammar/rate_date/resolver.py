@@ -33,7 +33,9 @@ def _anchor(found: Statements) -> str:
 def _offset(case: Case, provision: Provision) -> int:
     """On a closed day, the day itself and the next Business Day are the same rate."""
     offset: int = provision.value.offset
-    return 1 if offset == 0 and case["day"] != "open" else offset
+    if offset or case["day"] == "open":
+        return offset
+    return -1 if provision.value.rolls_back else 1
 
 
 def _probe(found: Statements) -> tuple[_Offsets, list[Provision]]:

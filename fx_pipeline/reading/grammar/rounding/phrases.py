@@ -17,7 +17,7 @@ _ON_A_SALE = {
     "down": (*_DOWNWARD, "lower"),
     "lower": _DOWNWARD,
 }
-_HALVES = (Decimal("0.5"), Decimal("0.005"), Decimal(5))
+_HALVES = (Decimal("0.5"), Decimal("0.005"))
 
 
 def _explained(one: str, other: str) -> str | None:
@@ -46,11 +46,11 @@ def _digits(low: Decimal, high: Decimal) -> When | None:
     )
 
 
-_NOT_A_CONDITION = (
-    "COND KIND CUR UNKNOWN NUM MAY QUALIFIER MODE FAVOUR DATE DISCRETION ONLY SIGNED MERCHANT ACQUIRER HALF"
-)
+_NOT_A_CONDITION = "COND KIND CUR AMBIGUOUS TOPIC REQUEST CONSENT NOTICE GT GE LT LE UNKNOWN NUM MAY QUALIFIER MODE FAVOUR DATE DISCRETION ONLY SIGNED HALF"
 
 _PRECISION = (
+    Rule("NOROUNDING (UPTO|BEFORE) [^COMMA SEMI MODE KIND CUR NUM UNKNOWN]*", "ROUND"),
+    drop("(?<= COMMA|SEMI|AND|OPEN|UNIT|DECIMALS|DROP|MODE) NOROUNDING"),
     *NEGATED_COMPARISONS,
     Rule(
         "(TXN|ALL|DECIMALS|DIGIT)? (CONVERT|AMOUNT)* (GT|AFTER) {ORD|NUM} (DECIMALS|DIGIT)?",
@@ -63,37 +63,47 @@ _PRECISION = (
     Rule("{ORD} (AND NEXT)? (DECIMALS|DIGIT)+", "FRACTION", lambda place: True if int(place) == 3 else None),
     Rule("(WHATEVER|ALL)? (DECIMALS|DIGIT) (WHICH|THAT)? (AFTER|GT) LAST? UNIT", "FRACTION"),
     Rule("(ALL|OTHER|FURTHER)+ (DECIMALS|DIGIT)", "FRACTION"),
-    drop("(BETWEEN|FROM|TO) NUM NEXT? (UNIT|AMOUNT)+"),
-    drop("(?<= MODE) NUM"),
-    drop("NUM (?= NEXT|NEAREST)"),
+    Rule("DIVISIBLE {NUM}", "MODE", lambda count: "even" if count == 2 else None),
+    Rule("(BETWEEN|(?<= TIE) (FROM|TO)) {NUM} (NEXT|NEAREST)? (UNIT|AMOUNT)*", "FRACTION", _if_two),
+    Rule("{NUM} (?= NEXT|NEAREST|(UNIT|AMOUNT)* BE TIE)", "BOTH", _if_two),
+    Rule("(?<= NEAREST|NEXT|UP|DOWN) (NUM|PART) (?! OR_MORE|OR_LESS|BE|ROUND|UP|DOWN|MODE)", "UNKNOWN"),
+    drop("(AT|FROM|BY|APPLY|UNROUNDED) (UNROUNDED)? (RATE|REFRATE) (AND MARKUP)?"),
+    drop("(AFTER|INCLUDING) (APPLY|ADD)? (RATE AND)? MARKUP (BE|WAS)? (APPLY|ADD)?"),
+    Rule("UNROUNDED", "AMOUNT"),
+    Rule("(RATE|REFRATE|MARKUP)", "UNKNOWN"),
 )
 
 _HALF_WAY = (
     Rule("{NUM} (TO|DASH) {NUM}", "COND", _digits),
     Rule("{NUM} OR_LESS", "COND", lambda digit: _digits(Decimal(0), digit)),
-    Rule("SIGN? {NUM} UNIT?", "HALF", lambda number: True if number in _HALVES else None),
-    Rule("ONE? {PART} ONE? (UNIT|AMOUNT)?", "HALF", lambda part: True if part == "0.5" else None),
+    Rule("(?<! TO) SIGN? {NUM} UNIT?", "HALF", lambda number: True if number in _HALVES else None),
+    Rule("(?<! TO) {NUM} (?! UNIT)", "HALF", lambda digit: True if digit == 5 else None),
+    Rule("(?<! TO) ONE? {PART} ONE? (UNIT|AMOUNT)?", "HALF", lambda part: True if part == "0.5" else None),
     Rule("((FROM|GE)? EXACTLY? HALF OR_MORE|(?<! SIZE) FROM HALF)", "COND", lambda: _against_half("GE")),
     Rule("HALF OR_LESS", "COND", lambda: _against_half("LE")),
     Rule("{GE|GT|LE|LT} HALF", "COND", _against_half),
     Rule("(?<= COMMA|AND|SEMI|TXN) LT (THAT|IT)", "COND", lambda: _against_half("LT")),
     Rule(
-        "(NEITHER BE NEAREST|(BOTH|NUM) (UNIT|AMOUNT)* BE TIE|EXACTLY? (HALF|TIE) (UNIT|AMOUNT)? EXACTLY?)",
+        "(NEITHER BE NEAREST|BOTH (UNIT|AMOUNT)* BE TIE|EXACTLY? (HALF|TIE) (UNIT|AMOUNT)? EXACTLY?)",
         "COND",
         lambda: _TIE,
     ),
     drop("(FRACTION|FROM FRACTION) (?= BE? COND)"),
-    drop("(?<= COND) (BETWEEN|FROM|TO) (IT|NUM|UNIT|NEXT|BOTH|AMOUNT)+"),
+    drop("(?<= COND) (BETWEEN|FROM) (IT|UNIT|NEXT|BOTH|AMOUNT)+"),
     # Every rounding is on condition that there is something to round.
-    drop(f"IF [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP]* COMMA"),
-    drop(f"IF [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP NEAREST]* $"),
+    drop(
+        f"IF (?= [^COMMA]* (ROUND|FRACTION|UNIT|CONVERT|DECIMALS)|(THAT|IT)? COMMA) [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP]* COMMA"
+    ),
+    drop(f"IF [^COMMA SEMI {_NOT_A_CONDITION} UP DOWN DROP NEAREST MERCHANT ACQUIRER]* $"),
     drop("(WHICH|THAT)? (BE|EXACTLY)* NOT (BE|EXACTLY|TO|ON|AT|ALWAYS)* UNIT"),
     drop("(NOT|NO) (BE|EXACTLY|TO|ON|AT)* FRACTION UNIT? (?= COMMA|SEMI|COLON|$)"),
     drop("(?<= ROUND) (ONLY|ONE CLOCK)"),
 )
 
 _DIRECTIONS = (
-    drop("(COMMA? (NOR|NEITHER|AND? NOT) FAVOUR (EITHER|ALL|ONE)? PARTY|FAVOUR (NEITHER|NO) PARTY)"),
+    drop("COMMA WHICH FAVOUR (MERCHANT|ACQUIRER|ON|FOR|KIND|AND)+ $"),
+    drop("(NOT ROUND? FAVOUR EITHER|FAVOUR NEITHER) (MERCHANT|ACQUIRER) (OR|NOR) (MERCHANT|ACQUIRER)"),
+    drop("(COMMA? (NOR|NEITHER|AND? NOT) ROUND? FAVOUR (EITHER|ALL|ONE)? PARTY|FAVOUR (NEITHER|NO) PARTY)"),
     drop("FAVOUR (?= [^MERCHANT ACQUIRER SEMI NOT]* FAVOUR TO (MERCHANT|ACQUIRER))"),
     Rule("{MERCHANT|ACQUIRER} BE? FAVOUR", "MODE", _FAVOURING.get),
     Rule("FAVOUR (TO|FOR)? {MERCHANT|ACQUIRER}", "MODE", _FAVOURING.get),
@@ -151,7 +161,7 @@ _PLAIN_WORDS = (
     Rule("(?<= COMMA) SO", "THATIS"),
     *SMALL_WORDS,
     drop(
-        "(ROUND|AMOUNT|SETTLE|UNIT|FRACTION|FROM|THAT|IT|ALSO|WHICH|WHICHEVER|NEXT|DIGIT|EXAMPLE|SAME|ALIKE|BOTH|EXACTLY|THEN|MARKUP)"
+        "(ROUND|AMOUNT|SETTLE|UNIT|FRACTION|FROM|THAT|IT|ALSO|WHICH|WHICHEVER|NEXT|DIGIT|EXAMPLE|SAME|ALIKE|BOTH|EXACTLY|THEN)"
     ),
     Rule("(NOT|NEITHER|NOR|RATHER|NO|WITHOUT|REVOKED) {MODE}", "DENIED"),
     Rule("(?<= DENIED) OR {MODE}", "DENIED"),

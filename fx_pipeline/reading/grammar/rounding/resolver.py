@@ -111,6 +111,8 @@ def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
     by_sign = any(
         token.tag == "SIGNED" or (token.tag == "KIND" and "negative" in token.text.lower()) for token in said
     )
+    if set(values_of(said, "UNIT")) == {"whole"}:
+        raise Unread("The clause rounds to a whole unit without saying that it is the minor unit.")
     provisions = _provisions(composed)
     if not provisions:
         raise Unread("No way of rounding was found in the clause.")

@@ -22,6 +22,10 @@ def _same(one: object, other: object) -> object:
     return one if one == other else None
 
 
+def _mixed(whole: Decimal, count: Decimal | str, part: str) -> Decimal:
+    return whole + (count if isinstance(count, Decimal) else 1) * Decimal(part)
+
+
 def _date(day: Decimal | int, month: str, year: Decimal) -> date | None:
     try:
         return date(int(year), int(month), int(day)) if day == int(day) and year >= 1900 else None
@@ -64,7 +68,7 @@ SMALL_WORDS = (
 
 NUMBERS = (
     Rule(
-        "ONE (?= PERCENT|POINTS|BPS|PART|AND NUM? PART|OPEN NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
+        "ONE (?= PERCENT|POINTS|BPS|PART (ONE|NUM)? (PERCENT|POINTS|BPS)|AND (NUM|ONE)? PART|OPEN NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
         "NUM",
         lambda: _ONE,
     ),
@@ -88,7 +92,7 @@ TIMES = (
 )
 
 FIGURES = (
-    Rule("{NUM} AND {NUM} {PART}", "NUM", lambda whole, count, part: whole + count * Decimal(part)),
+    Rule("{NUM} AND {NUM|ONE} {PART}", "NUM", _mixed),
     Rule("{NUM} AND {PART}", "NUM", lambda whole, part: whole + Decimal(part)),
     Rule(
         "{NUM} {PART} (?= ONE? NUM? (PERCENT|POINTS|BPS))",
@@ -97,12 +101,16 @@ FIGURES = (
     ),
     Rule("{PART} (?= NUM? (PERCENT|POINTS|BPS))", "NUM", Decimal),
     Rule("{NUM} {NUM} (?= PERCENT|POINTS)", "NUM", lambda part, one: part if one == 1 > part else None),
+    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),
     Rule("{NUM} PERCENT", "FIG", _per_cent),
     Rule("{NUM} POINTS", "FIG", lambda number: number * _BPS_A_PERCENT),
     Rule("{NUM} PERMILLE", "FIG", lambda number: number * 10),
     Rule("{NUM} BPS", "FIG"),
+    # A number word left beside a figure was part of it.
+    Rule("(ONE AND|PART AND|(?<! BY|OR) ONE) (?= FIG)", "UNKNOWN"),
     Rule("{FIG} OPEN (THATIS|OR)? COMMA? {FIG} CLOSE", "FIG", _same),
     Rule("{FIG} COMMA? (THATIS|OR|SLASH|COLON) COMMA? {FIG}", "FIG", _same),
+    Rule("FIG AND PART (?! THAT|IT|STANDARD|MARKUP)", "UNKNOWN"),
     Rule("{FIG} OPEN {NUM} CLOSE", "FIG", _same),
     Rule("(FIG OPEN THATIS? FIG CLOSE|NUM OPEN NUM CLOSE)", "MISMATCH"),
 )
