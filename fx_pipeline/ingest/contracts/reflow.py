@@ -11,6 +11,7 @@ from fx_pipeline.ingest.documents.model import Row
 
 _CONTENTS = re.compile(r"(?:table of )?contents:?|index", re.IGNORECASE)
 _LEADER = re.compile(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
+_HANGS = re.compile(r"(?:[,-]|\b(?:the|of|in|to|and|or|is|a|under|with|by|clause|section|paragraph))$")
 _LONGEST_CONTENTS_ROWS = 400
 _NARROWEST_WRAP = 30
 _KEEPS_HYPHEN = re.compile(
@@ -88,7 +89,8 @@ def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
         return True
     if shapes.is_finished(last.text):
         return not (row.is_spaced or is_marked or shapes.is_field(row.text))
-    if _ends_early(last, row, width) and not re.search(r"(?:,|\b(?:the|of|in|to|and|or|is|a)|-)$", last.text):
+    is_numbered_heading = is_heading and shapes.label_of(text)
+    if (is_numbered_heading or _ends_early(last, row, width)) and not _HANGS.search(last.text[-20:]):
         return False
     is_set_apart = row.is_spaced and row.page == last.page
     return not ((is_set_apart and is_marked) or (is_heading and row.level) or _are_fields(last, row))

@@ -83,6 +83,7 @@ def is_finished(text: str) -> bool:
 
 
 def is_title(text: str) -> bool:
+    text = re.sub(r" \([^()%0-9]*\)$", "", text) if not has_currency(text) else text
     if not text[:1].isupper() or len(text.split()) > _LONGEST_TITLE_WORDS:
         return False
     if _HANGING.search(text.rstrip(CLOSING_QUOTES)) or has_currency(text):

@@ -143,7 +143,7 @@ class Contracts:
             for file in (*self._by_name.get(merchant, ()), *self._by_merchant.get(merchant, ()))
             if file not in listed_files
         ]
-        files, strangers = [], []
+        files, strangers = list[ContractFile](), list[ContractFile]()
         for file in dict.fromkeys([*shared, *own]):
             named = [_key(each) for each in (file.record or {}).get("merchants", ())]
             (strangers if named and merchant not in named else files).append(file)

@@ -36,9 +36,10 @@ _MARKUP = cue(
     r"mark(?:ed)? ?ups?|margins?|spreads?|uplift"
     r"|(?:fx|exchange|conversion|currency|cross border) (?:fees?|charges?|commission|surcharges?|costs?|loading)"
 )
-_RATE = cue(
+_RATE_WORDS = (
     r"(?:reference|exchange|fx|conversion|spot|ecb|sheet) rates?|rates? (?:of exchange|date|sheet)|fixing"
 )
+_RATE = cue(_RATE_WORDS)
 _DAY = cue(r"days?|dates?|cut ?off|captur\w+|weekends?|holidays?|[0-9]{1,2}:[0-9]{2}|t\+[0-9]")
 _ROUNDING = cue(
     r"round(?:ed|ing|s)|round (?:up|down|to|off|each|every|all|half|converted)|we (?:\w+ )?round|truncat\w+|decimal places?"
@@ -67,7 +68,7 @@ _HEADINGS: dict[Clause, re.Pattern[str]] = {
         r"currencies|(?:settlement|presentment|payout) currency|^currency$|^presentment(?: and settlement)?$"
     ),
     "C.2": cue(
-        rf"{_RATE.pattern}|^(?:the |applicable )?rates?$|(?:which|what) (?:\S+ )?rate|rate (?:we use|timing|applied)|cut ?off|(?:conversion|valuation) (?:date|day)"
+        rf"{_RATE_WORDS}|^(?:the |applicable )?rates?$|(?:which|what) (?:\S+ )?rate|rate (?:we use|timing|applied)|cut ?off|(?:conversion|valuation) (?:date|day)"
     ),
     "C.3": _MARKUP,
     "C.4": cue(r"round\w*|truncation|fractions|precision"),
