@@ -137,9 +137,13 @@ def is_text(column: Column) -> bool:
 
 
 def as_text(column: Column) -> Column:
-    if pa.types.is_timestamp(column.type) and not (integers(column) % 1_000_000).any():
-        column = column.cast(pa.timestamp("s", column.type.tz))
-    return column.cast(pa.string())
+    if not pa.types.is_timestamp(column.type):
+        return column.cast(pa.string())
+    if zone := column.type.tz:
+        # Far quicker than Arrow's own spelling of a time with a zone.
+        return pc.binary_join_element_wise(as_text(pc.local_timestamp(column)), zone, " ")
+    is_whole = not (integers(column) % 1_000_000).any()
+    return (column.cast(pa.timestamp("s")) if is_whole else column).cast(pa.string())
 
 
 def flags(column: Column) -> Mask:

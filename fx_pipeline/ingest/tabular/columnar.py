@@ -74,7 +74,11 @@ def _plain(column: Column) -> Column:
         # Bytes that are not text, such as a hash, go on to be spelled in hex.
         with suppress(pa.ArrowInvalid):
             return trimmed(_validated(column.cast(pa.string())))
-    column = whole(column)
+    return _not_text(whole(column))
+
+
+def _not_text(column: Column) -> Column:
+    kind = column.type
     if pa.types.is_floating(kind):
         return pc.if_else(pc.is_nan(column), None, column)
     if pa.types.is_timestamp(kind):

@@ -118,13 +118,17 @@ def check_size(rows: int, columns: int) -> None:
 def tidied(grid: Grid) -> Grid:
     """Without empty rows, and without the header where pasted exports repeat it."""
     named = [column for column in grid.columns if column.name]
+    dated = _date_places(grid.cells_at(0)) if len(grid.rows) else []
     for row, cells in enumerate(grid.above, 1):
-        is_full = sum(map(bool, cells)) >= len(named) * 0.75
-        if is_full and any(_DATE.match(cell) for cell in cells[: len(grid.columns)]):
+        if dated and _date_places(cells) == dated and sum(map(bool, cells)) > len(named) / 2:
             raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
     empty = _rows_where(grid.columns, lambda column: ~present(column.values))
     headers = _rows_where(named, _repeats_name)
     return replace(grid.without(np.union1d(empty, headers)), repeated_headers=len(headers))
+
+
+def _date_places(cells: Sequence[str]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if _DATE.match(cell)]
 
 
 def _repeats_name(column: Cells) -> Mask:

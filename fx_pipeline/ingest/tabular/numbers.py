@@ -66,8 +66,8 @@ def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dic
         numbers[name] = values if places is None else values.take(places)
         if size != COUNT and (column.cells.held(FLOAT) & present(column.text)).any():
             style.remark(
-                "Numbers in the file are binary floating point. Each was read as its shortest decimal form, "
-                f"which is exact up to {FLOAT_DIGITS} digits."
+                "The file stores numbers in binary floating point. Each was read as its shortest decimal "
+                f"form, which is exact up to {FLOAT_DIGITS} digits."
             )
     return numbers
 

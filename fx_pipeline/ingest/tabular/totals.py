@@ -26,9 +26,8 @@ _WIDE = Context(prec=400)
 
 
 def find_non_lines(grid: Grid, found: Mapping[str, Cells]) -> tuple[Ints, Ints]:
-    """The places of totals rows, and of text below the last line. Neither kind has a date."""
+    """The places of totals rows, and of text below the last line. Neither kind has a capture date."""
     undated = _undated(found["captured"].values)
-    undated = undated[_undated(found["settles"].values.take(undated))]
     is_at_end = undated == np.arange(len(grid.rows) - len(undated), len(grid.rows))
     totals, footers = [], []
     for place, at_end in zip(undated.tolist(), is_at_end, strict=True):
@@ -49,7 +48,7 @@ def _undated(values: Column) -> Ints:
     # Nearly every date starts with a digit, which spares it the pattern.
     text = as_text(values)
     others = np.flatnonzero(~flags(pc.and_(pc.greater_equal(text, "0"), pc.less(text, ":"))))
-    return others[~matches(text.take(others), r"\p{Nd}")]
+    return others[matches(text.take(others).fill_null(""), rf"^\P{{Nd}}*$|(?i){_LABEL.pattern}")]
 
 
 def _is_total(cells: Sequence[str], named: Mapping[str, str]) -> bool:

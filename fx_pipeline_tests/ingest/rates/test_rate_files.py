@@ -51,7 +51,7 @@ def zipped(text):
     "content",
     [
         "date,pair,rate\n2026-06-15,BRL/GBP,0.1425\n2026-06-15,BRL/GBP,0.14250\n2026-06-16,BRL/GBP,N/A\n",
-        "Desk rates\n\nRate;Pair;Date\n0,1425;brlgbp;15.06.2026\n",
+        "Period;01.06.2026;30.06.2026\n\nRate;Pair;Date\n0,1425;brlgbp;15.06.2026\n",
         workbook(A=cells([{"date": MONDAY, "pair": "BRL-GBP", "rate": 0.1425}])),
         parquet([{"date": MONDAY, "pair": "BRL / GBP", "rate": Decimal("0.1425")}]),
     ],

@@ -22,6 +22,7 @@ HEADER, FIRST, SECOND, THIRD = CLEAN.splitlines(keepends=True)
         (CLEAN + "Total,,,,,,,,1102.84,EUR\n", 1),
         (CLEAN + ',,,,,"-13,746.90",,,"1,102.84",\n', 1),
         (CLEAN + ",,Grand total,,,,,,1102.8400000000001\n", 1),
+        (CLEAN + ",,Total of 3 lines,2026-03-17,,,,,1102.84,\n", 1),
         (CLEAN + ",,,,,,,TOTAL:,1102.84,\n", 1),
         (HEADER + "Total,,,,,,,,1102.84,\n" + FIRST + SECOND + THIRD, 1),
         (CLEAN + "M-1 Total,,,,,,,,1046.86,\nM-2,Total,,,,,,,55.98,\nTotal,,,,JPY,-15000,,,,\n", 3),
