@@ -39,4 +39,8 @@ def command(port: int, inbox: Path | None, store: Path | None) -> None:
     ]
     environment = os.environ | {name: str(path.resolve()) for name, path in variables.items()}
     # Becoming Dagster, rather than starting it, lets Ctrl-C and service managers reach it directly.
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", *arguments], environment)
+    os.execve(
+        sys.executable,
+        [sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster", *arguments],
+        environment,
+    )

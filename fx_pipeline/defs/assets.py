@@ -18,7 +18,7 @@ Context = dg.AssetExecutionContext
 Result = dg.MaterializeResult[None]
 
 
-@dg.asset(group_name="intake", kinds={"python"})
+@dg.asset(kinds={"python"})
 def catalog(store: Store) -> Result:
     """Copies each new or changed inbox file into the store, parses it once, and notes its periods."""
     with store.catalog() as files:
@@ -102,16 +102,16 @@ def eval_scores(context: Context, store: Store) -> Result:
     return written(period, "eval_scores", len(table), **score_totals(table))
 
 
-# Each period asset, with its group and what it is made from.
-_GRAPH: dict[Callable[..., Any], tuple[str, list[str]]] = {
-    corpus: ("intake", ["catalog"]),
-    lines: ("intake", ["corpus"]),
-    readings: ("check", ["corpus"]),
-    findings: ("check", ["lines", "readings"]),
-    impacts: ("check", ["findings"]),
-    statements: ("check", ["findings", "impacts"]),
-    labels: ("evaluation", ["corpus"]),
-    eval_scores: ("evaluation", ["findings", "statements", "labels"]),
+# Each period asset, with what it is made from.
+_GRAPH: dict[Callable[..., Any], list[str]] = {
+    corpus: ["catalog"],
+    lines: ["corpus"],
+    readings: ["corpus"],
+    findings: ["lines", "readings"],
+    impacts: ["findings"],
+    statements: ["findings", "impacts"],
+    labels: ["corpus"],
+    eval_scores: ["findings", "statements", "labels"],
 }
 
 
@@ -120,10 +120,9 @@ def period_assets(periods: dg.DailyPartitionsDefinition) -> list[dg.AssetsDefini
     return [
         dg.asset(
             deps=deps,
-            group_name=group,
             partitions_def=periods,
             kinds={"parquet"},
             metadata=column_schema(body.__name__),
         )(body)
-        for body, (group, deps) in _GRAPH.items()
+        for body, deps in _GRAPH.items()
     ]

@@ -8,6 +8,8 @@ from fx_pipeline.store.files import create_store, replacing
 _INSTANCE_SETTINGS = """\
 telemetry:
   enabled: false
+nux:
+  enabled: false
 concurrency:
   runs:
     max_concurrent_runs: 2

@@ -181,7 +181,7 @@ def three_periods():
         + table_row("M-2", "04", "901.60"),
     )
     write("data/rates/march.csv", RATE_FILE)
-    write("data/contracts/M-1.toml", TERMS_FILE)
+    write("data/contracts/M-1.toml", "effective_from = 2026-01-01" + TERMS_FILE)
     assert night() == ([2, 3, 4], [])
     assert statuses() == ["NO-EXCEPTIONS", "NO-EXCEPTIONS", "NEEDS-REVIEW"]
 
