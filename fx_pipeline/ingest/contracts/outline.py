@@ -8,7 +8,7 @@ from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.reflow import Paragraph
 from fx_pipeline.ingest.contracts.shapes import Label
 
-_RUN_IN = re.compile(rf"(.{{2,60}}?)(?:\.|:| [{shapes.DASHES}]) (?=[{shapes.OPENING_QUOTES}]?[A-Z]\w* )")
+_RUN_IN = re.compile(rf"([^0-9]{{2,60}}?)(?:\.|:| [{shapes.DASHES}]) (?=[{shapes.OPENING_QUOTES}]?[A-Z]\w* )")
 _CAPITALS_LEVEL, _PLAIN_LEVEL = 8, 9
 _DEEPEST = 12
 SIGNATURES = "Signatures"
@@ -67,8 +67,7 @@ def _parts(paragraph: Paragraph) -> tuple[Label | None, str, str]:
     *before, last = paragraph.cells or ("",)
     if before and last.endswith(".") and last[0].isupper() and shapes.is_heading(" ".join(before)):
         label = shapes.label_of(" ".join(before))
-        # Without a number the first cell may be a condition, such as "Refunds", so it stays in the sentence.
-        return (label, label.rest, last) if label else (None, "", text)
+        return label, label.rest if label else " ".join(before), last
     if label and (match := _RUN_IN.match(rest)) and shapes.is_title(match[1]):
         return label, match[1], rest[match.end() :]
     return label, "", rest

@@ -20,16 +20,22 @@ _STATUS_WORDS = {
     "superseded": r"super[sc]eded|obsolete|expired|terminated|cancelled|no longer in (?:force|effect)",
     "executed": r"(?:counter)?signed|executed|execution (?:copy|version)",
 }
-_SELF = r"(?:this|these) (?:[\w-]+ ){0,4}?(?:agreement|amendment|addendum|variation|schedule|contract|letter|document|version|terms|deed|notice|changes?|copy)"
+_SELF = (
+    r"(?:this|these) (?:(?!the |an? |your )[\w-]+ ){0,4}?(?:agreement|amendment|addendum|variation|schedule"
+    r"|contract|letter|document|version|terms|deed|notice|changes?|copy)"
+)
 _SELF_STATUS = re.compile(
-    rf"^(?:{_SELF}|this) (?:is|was|has been|has|remains) (?:now |only |an? )*(?P<status>[^,.;]{{1,40}})|^(?P<draft>this draft)",
+    rf"^(?:{_SELF}|this) (?:is|was|has been|has|remains) (?:now |only |an? )*(?P<status>[^,.;]{{1,40}})"
+    r"|^(?P<draft>this draft)",
     re.IGNORECASE,
 )
 _STATUS_FIELD = re.compile(r"\bstatus\b:? (.{1,60})", re.IGNORECASE)
 _ID = r"[A-Za-z0-9][\w./-]*\w"
 _MERCHANTS = re.compile(
-    rf"\b(?:merchant (?:id(?:entifier)?|number|no\.?|account(?: number| id)?|code|ref(?:erence)?)s?|(?-i:MIDs?))\b\.?(?: is| are)?[ :#]+"
-    rf"(?P<labelled>{_ID}(?:(?:, | and |, and ){_ID})*)|\bmerchant:? (?P<bare>(?-i:[A-Z]+[-_]?[0-9][\w-]*|[0-9]{{5,}}))"
+    r"\b(?:merchant (?:id(?:entifier)?|number|no\.?|account(?: number| id)?|code|ref(?:erence)?)s?"
+    r"|(?-i:MIDs?))\b\.?(?: is| are)?[ :#]+"
+    rf"(?P<labelled>{_ID}(?:(?:, | and |, and ){_ID})*)|\bmerchant:? (?P<bare>(?-i:[A-Z]+[-_]?[0-9][\w-]*"
+    rf"|[0-9]{{5,}}))"
     rf"|^merchant:? [^()]{{1,80}}\((?P<bracketed>{_ID})\)",
     re.IGNORECASE,
 )
@@ -52,19 +58,24 @@ _OPENING_START = re.compile(
 )
 _UP_TO = r"(?:to|until|till|through|up to)(?: and including)?"
 _ENDS = re.compile(
-    rf"(?:\b(?:(?:expiry|expiration|end|termination) date|(?:effective|valid|in force) {_UP_TO})\W{{0,3}}(?:means |is )?"
+    r"(?:\b(?:(?:expiry|expiration|end|termination) date|(?:effective|valid"
+    rf"|in force) {_UP_TO})\W{{0,3}}(?:means |is )?"
     rf"|^(?:expires|ends)(?: on)?:? "
-    rf"|\b{_SELF}\b[^.]{{0,120}}?\b(?:(?:expires?|ends?|terminates?|lapses?|ceases? to \w+(?: effect)?) (?:on|after)|until(?: and including)?) "
+    rf"|\b{_SELF}\b[^.]{{0,120}}?\b(?:(?:expires?|ends?|terminates?|lapses?|ceases? to \w+(?: effect)?) (?:on"
+    r"|after)|until(?: and including)?) "
     rf"|\b(?:{_TAKES_EFFECT}|term|period):? (?:{_ON} )?{DATE},? {_UP_TO} )(?P<date>{DATE})",
     re.IGNORECASE,
 )
 _DATED = re.compile(
-    rf"(?:^(?:agreement )?dated?:?|\b{_SELF} (?:is )?(?:dated|(?:made|entered into) (?:on|as of))) (?P<date>{DATE})",
+    rf"(?:^(?:agreement )?dated?:?|\b{_SELF} (?:is )?(?:dated|(?:made|entered into) (?:on"
+    rf"|as of))) (?P<date>{DATE})",
     re.IGNORECASE,
 )
 OTHER_AGREEMENT = re.compile(
-    rf"\b(?:the|that|an?|your|our|to) (?:[\w-]+ ){{0,4}}(?:agreement|contract|version|amendment)\b[^.;]{{0,80}}?"
-    rf"\b(?:dated|of|made on|signed on|(?<!is )effective(?: {_ON})?|(?:took effect|commenced) on) (?P<date>{DATE})",
+    rf"\b(?:the|that|an?|your|our|to) (?:[\w-]+ ){{0,4}}(?:agreement|contract|version"
+    rf"|amendment)\b[^.;]{{0,80}}?"
+    rf"\b(?:dated|of|made on|signed on|(?<!is )effective(?: {_ON})?|(?:took effect"
+    rf"|commenced) on) (?P<date>{DATE})",
     re.IGNORECASE,
 )
 _SPEAKS_OF_START = re.compile(rf"{_START_NAME}|\b{_SELF}\b[^.]{{0,80}}\b{_TAKES_EFFECT}", re.IGNORECASE)
@@ -166,7 +177,8 @@ def _is_legend(text: str) -> bool:
     if re.match(r"\W*(?:DRAFT|SUPERSEDED|Superseded (?:by|on)|Draft(?: [0-9v]|[,.:]| for| only| -))", text):
         return True
     names_another = re.search(
-        r"(?i)\b(?:supersedes|replaces|between|merchant:|ltd|limited|llc|inc)\b|^merchant:|^signed (?:for|by)",
+        r"(?i)\b(?:supersedes|replaces|between|merchant:|ltd|limited|llc|inc)\b|^merchant:|^signed (?:for"
+        r"|by)",
         text,
     )
     return not (names_another or text.endswith(".") or len(text.split()) > _LONGEST_LEGEND_WORDS)

@@ -12,6 +12,7 @@ from fx_pipeline.ingest.documents.model import Row
 _CONTENTS = re.compile(r"(?:table of )?contents:?|index", re.IGNORECASE)
 _LEADER = re.compile(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
 _HANGS = re.compile(r"(?:[,-]|\b(?:the|of|in|to|and|or|is|a|under|with|by|clause|section|paragraph))$")
+_OPENS_SENTENCE = re.compile(r"(?:The|This|These|An?|Each|Every|All|We|You|Your|Our|If|Where|With|From|For) ")
 _LONGEST_CONTENTS_ROWS = 400
 _NARROWEST_WRAP = 30
 _KEEPS_HYPHEN = re.compile(
@@ -79,7 +80,7 @@ def _stands_alone(row: Row, after: Row, width: int) -> bool:
         return False
     if after.text[:1].islower() and not shapes.is_item(after.text):
         return False
-    return after.is_spaced or text.isupper() or _ends_early(row, after, width)
+    return after.is_spaced or text.isupper() or _are_fields(after) or _ends_early(row, after, width)
 
 
 def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
@@ -92,6 +93,7 @@ def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
     is_numbered_heading = is_heading and shapes.label_of(text)
     if (is_numbered_heading or _ends_early(last, row, width)) and not _HANGS.search(last.text[-20:]):
         return False
+    is_marked = is_marked or bool(_OPENS_SENTENCE.match(text))
     is_set_apart = row.is_spaced and row.page == last.page
     return not ((is_set_apart and is_marked) or (is_heading and row.level) or _are_fields(last, row))
 

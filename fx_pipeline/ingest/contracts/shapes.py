@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 DASHES = r"\-\u2013\u2014"
 OPENING_QUOTES, CLOSING_QUOTES = "\"\u201c\u2018'", "\"\u201d\u2019'"
-ANNEX = r"(?i:schedule|annexe?|annexure|appendix|exhibit|attachment) (?:[0-9]{1,2}[A-Z]?|[IVX]{2,4}|[A-Z])\b(?!\.[0-9])"
+ANNEX = (
+    r"(?i:schedule|annexe?|annexure|appendix|exhibit|attachment) (?:[0-9]{1,2}[A-Z]?|[IVX]{2,4}"
+    r"|[A-Z])\b(?!\.[0-9])"
+)
 NUMBER = r"(?:[A-Z]\.?)?[0-9]{1,3}(?:\.[0-9]{1,2}){0,4}"
 
 _ANNEX_HEADING = re.compile(rf"({ANNEX})(?:$|[ .:{DASHES}]+(?=[A-Z(])(.*))")
@@ -19,6 +22,7 @@ _ITEM = re.compile(r"(?:\((?:[a-z]{1,2}|[ivx]{1,4}|[A-Z]|[0-9]{1,2})\)|[a-z][.)]
 _FIELD = re.compile(r"[A-Za-z][A-Za-z ./']{1,30}(?::| {2}|\t)\s*\S")
 _VERB = re.compile(
     r"\b(?:is|are|was|be|shall|may|will|must|can|means|has|have|carry|carries|takes?|appl(?:y|ies)|we|you)\b"
+    r"|\b(?:replaces?|substitutes?|deletes?|amends?|inserts?|reads?|prevails?)\b"
     r"|%|\b(?:bps|basis points?|per ?cent)\b|[0-9]:[0-9]",
     re.IGNORECASE,
 )

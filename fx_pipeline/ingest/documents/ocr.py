@@ -38,7 +38,8 @@ def read_picture(picture: "Image", where: str, document: Document) -> list[list[
         # The program is missing, lacks its English data or ran out of time: another run may do better.
         document.lacks_ocr = True
         document.doubts.append(
-            f"has a scan {where} and OCR did not run. Install Tesseract and fx-pipeline[ocr], or say: what does it state?"
+            f"has a scan {where} and OCR did not run. Install Tesseract and fx-pipeline[ocr], or say: what"
+            " does it state?"
         )
         return []
     rows = defaultdict(list)

@@ -35,7 +35,7 @@ logging.getLogger("pdfminer").setLevel(logging.ERROR)
 
 def statement_text(source: Source) -> str:
     """Rows and indentation as printed, a form feed before each later page, and no headers or footers."""
-    pages = []
+    pages, letter = [], 0.0
     seen: Counter[Any] = Counter()
     with _opened(source.content) as printed:
         for page in printed:
@@ -45,7 +45,9 @@ def statement_text(source: Source) -> str:
                     f"page {page.page_number} is a scan, and money is never read by OCR;"
                     " ask for the statement as text, a table or a digital PDF"
                 )
-            pages.append(_rows(lines, page))
+            # One measure for every page, or a heading's indent would differ from page to page.
+            letter = letter or _letter_width(lines)
+            pages.append(_rows(lines, page, letter))
     kept, _ = without_furniture(pages)
     margin = min((len(row.text) - len(row.text.lstrip()) for page in kept for row in page), default=0)
     return "\n\f".join("\n".join("\n" * row.is_spaced + row.text[margin:] for row in page) for page in kept)
@@ -71,7 +73,7 @@ def read_pdf(content: bytes) -> Document:
                 if (scans := scans + 1) > ocr.MAX_PICTURES:
                     raise BadInput(f"the PDF is past the limit of {ocr.MAX_PICTURES} scanned pages")
                 lines = _with_ocr(content, page, lines, document)
-            pages.append(_rows(lines, page))
+            pages.append(_rows(lines, page, _letter_width(lines)))
             document.margins += filter(None, [pdf_layout.stamp_of(page)[:200]])
     kept, margins = without_furniture(pages)
     document.rows = [row for page in kept for row in page]
@@ -138,10 +140,14 @@ def _with_ocr(content: bytes, page: Page, lines: list[Line], document: Document)
     return sorted([*lines, *scanned], key=lambda line: line.top)
 
 
-def _rows(lines: Sequence[Line], page: Page) -> list[Row]:
+def _letter_width(lines: Sequence[Line]) -> float:
+    widths = [(word.right - word.left) / len(word.text) for line in lines for word in line.words]
+    return max(median(widths), 1) if widths else 0
+
+
+def _rows(lines: Sequence[Line], page: Page, letter: float) -> list[Row]:
     if not lines:
         return []
-    letter = median((word.right - word.left) / len(word.text) for line in lines for word in line.words) or 1
     body = median(line.size for line in lines for _ in line.words)
     steps = [below.bottom - above.bottom for above, below in pairwise(lines)]
     height = median(line.bottom - line.top for line in lines)

@@ -20,7 +20,8 @@ _RECITAL = cue(
 )
 _CONDITION = re.compile(
     r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.*"
-    r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial|not apply)\b",
+    r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial"
+    r"|not apply)\b",
     re.IGNORECASE,
 )
 
@@ -167,7 +168,8 @@ def _doubt(instruction: Instruction, clauses: Clauses, passages: Sequence[Passag
     asking = []
     for clause in sorted(clauses):
         question = (
-            f"{where(said)} says {quoted(said)} That is not a whole replacement of a clause found in the agreement."
+            f"{where(said)} says {quoted(said)} That is not a whole replacement of a clause found in the"
+            " agreement."
             f" What is agreed on {NAMES[clause]} with this change?"
         )
         # It stands where the clause does, so that a later whole replacement ends the doubt.

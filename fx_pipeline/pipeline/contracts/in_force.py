@@ -111,9 +111,15 @@ class InForce:
             spans = (f"{each.name} runs{_span(each)}" for each in self.agreements)
             return f"No agreement is in force on these dates: {'; '.join(spans)}. Which terms applied?"
         if self.amendments:
-            return f"The agreement amended by {listed([each.name for each in self.amendments])} is missing. Where is it?"
+            return (
+                f"The agreement amended by {listed([each.name for each in self.amendments])} is missing."
+                " Where is it?"
+            )
         if self.drafts:
-            return f"There is only a draft: {listed([each.name for each in self.drafts])}. Where is the signed agreement?"
+            return (
+                f"There is only a draft: {listed([each.name for each in self.drafts])}. Where is the signed"
+                " agreement?"
+            )
         return (
             f"No FX terms were found in {listed(self.names)}. Which document holds them?"
             if self.names
@@ -124,7 +130,10 @@ class InForce:
         since = rivals[0].starts[0] if rivals[0].starts else date.min
         for paper in self.others:
             if not paper.is_superseded and _may_apply(paper, since, day):
-                question = f"{paper.name} speaks of the FX terms, but is not {rivals[0].name} or an amendment of it. Does it vary them?"
+                question = (
+                    f"{paper.name} speaks of the FX terms, but is not {rivals[0].name} or an amendment of it."
+                    " Does it vary them?"
+                )
                 yield paper.clauses, question
         for paper in (*self.others, *self.amendments):
             if _may_apply(paper, since, day) and (paper.paper.record["doubts"]):
@@ -140,7 +149,8 @@ class InForce:
             if paper.is_superseded and is_last and len(rivals) == 1:
                 yield (
                     EVERY,
-                    f"{paper.name} is marked as superseded, and nothing here replaces it. What did, and when?",
+                    f"{paper.name} is marked as superseded, and nothing here replaces it. What did, and"
+                    " when?",
                 )
             for question in _own_doubts(paper, paper.starts, day):
                 yield EVERY, question
@@ -188,7 +198,10 @@ class InForce:
     ) -> Iterator[str]:
         for each in own:
             if not each.starts and clause in each.change.clauses and not each.amendment.is_superseded:
-                yield f"{each.amendment.name} changes {NAMES[clause]} but gives no date for it. From when does it apply?"
+                yield (
+                    f"{each.amendment.name} changes {NAMES[clause]} but gives no date for it. From when does"
+                    " it apply?"
+                )
         if not touching:
             return
         last = touching[-1]
@@ -216,7 +229,10 @@ class InForce:
         if amendment.is_superseded and not (is_replaced or amendment.ends):
             yield f"{amendment.name} is marked as superseded, and nothing here replaces it. What did, and when?"
         if not _cites(amendment, agreement) and any(_cites(amendment, other) for other in self.agreements):
-            yield f"{amendment.name} amends another agreement than {agreement.name}. Does it change {NAMES[clause]}?"
+            yield (
+                f"{amendment.name} amends another agreement than {agreement.name}. Does it change"
+                f" {NAMES[clause]}?"
+            )
         yield from _own_doubts(amendment, last.starts, day)
 
 
@@ -253,4 +269,7 @@ def _which(rivals: Sequence[Standing], clause: Clause) -> str:
         if undated
         else "their dates do not say which is later"
     )
-    return f"{listed([each.name for each in rivals])} differ on {NAMES[clause]}, and {reason}. Which is in force?"
+    return (
+        f"{listed([each.name for each in rivals])} differ on {NAMES[clause]}, and {reason}. Which is in"
+        " force?"
+    )

@@ -15,26 +15,35 @@ from fx_pipeline.pipeline.contracts.remote import BY_TITLE
 from fx_pipeline.reading.guards.wording import cue
 
 _REPLACING = re.compile(
-    r"\b(?:(?:replaced|substituted|superseded|restated)\b[^:.]{0,80}?(?:following|follows|below|this|attached|with|by)"
-    r"|(?:amended|varied|changed|restated)\b[^:.]{0,40}? (?:to read|reads?)|(?:shall|will|now) (?:now )?reads?"
+    r"\b(?:(?:replaced|substituted|superseded|restated)\b[^:.]{0,80}?(?:following|follows|below|this|attached"
+    r"|with|by)"
+    r"|(?:amended|varied|changed|restated)\b[^:.]{0,40}? (?:to read|reads?)|(?:shall|will"
+    r"|now) (?:now )?reads?"
     r"|replaced|restated|replaces?|substitute)\b",
     re.IGNORECASE,
 )
 _PARTIAL = cue(
-    r"(?:in|of|to|from|after|before|within) (?:the (?:\w+ )?(?:clause|section|paragraph)|(?:sub ?)?(?:clause|section|paragraph|article)s? \S+|c\.[0-9])"
-    r"|(?<!following )(?:words?|sentences?|figures?)|references? to|add\w*|append\w*|only|insofar|extent|if|unless|provided|respect of|purposes? of|refunds?|sales"
+    r"(?:in|of|to|from|after|before|within) (?:the (?:\w+ )?(?:clause|section|paragraph)|(?:sub ?)?(?:clause"
+    r"|section|paragraph|article)s? \S+|c\.[0-9])"
+    r"|(?<!following )(?:words?|sentences?|figures?)|references? to|add\w*|append\w*|only|insofar|extent|if"
+    r"|unless|provided|respect of|purposes? of|refunds?|sales"
 )
 _AMENDING = cue(
-    r"amend(?:ed|s)?|var(?:y|ied|ies)|delet\w+|replac\w+|substitut\w+|insert\w*|add(?:ed|s)?|restated|reads?|remov\w+|chang\w+|supersed\w+|suspend\w+"
+    r"amend(?:ed|s)?|var(?:y|ied|ies)|delet\w+|replac\w+|substitut\w+|insert\w*|add(?:ed|s)?|restated|reads?"
+    r"|remov\w+|chang\w+|supersed\w+|suspend\w+"
 )
 _CLOSING = re.compile(
-    r"(?:\(\w{1,4}\) )?(?:all other|(?:except|save) as|(?:the )?(?:rest|remainder) of|no other|nothing else|in all other|everything else"
-    r"|(?:the )?(?:other|remaining) (?:terms|provisions|clauses)|this (?:\w+ )?(?:amendment|addendum|variation|letter|deed|change)|please\b)"
-    r"|.*\b(?:(?:remains?|continues?|are|is) (?:unchanged|unaffected|in (?:full )?(?:force|effect))|not (?:changed|affected|amended))",
+    r"(?:\(\w{1,4}\) )?(?:all other|(?:except|save) as|(?:the )?(?:rest|remainder) of|no other|nothing else"
+    r"|in all other|everything else"
+    r"|(?:the )?(?:other|remaining) (?:terms|provisions|clauses)|this (?:\w+ )?(?:amendment|addendum"
+    r"|variation|letter|deed|change)|please\b)"
+    r"|.*\b(?:(?:remains?|continues?|are|is) (?:unchanged|unaffected|in (?:full )?(?:force|effect))"
+    r"|not (?:changed|affected|amended))",
     re.IGNORECASE,
 )
 _FROM = re.compile(
-    rf"\b(?:from|on or after|effective(?: on)?|as of|starting(?: on)?|effect on)(?: and including)? (?P<date>{DATE})",
+    r"\b(?:from|on or after|effective(?: on)?|as of|starting(?: on)?"
+    rf"|effect on)(?: and including)? (?P<date>{DATE})",
     re.IGNORECASE,
 )
 _QUOTES = shapes.OPENING_QUOTES[:3]
@@ -165,7 +174,8 @@ def _split(text: str) -> tuple[str, str]:
 
 def _edits_part(lead: str) -> bool:
     rest = re.sub(
-        r"(?i)in (?:its|their) entirety|in full|(?:place|lieu) of|(?:to|through) (?:clause |paragraph )?c?\.?[0-9.]+",
+        r"(?i)in (?:its|their) entirety|in full|(?:place|lieu) of|(?:to|through) (?:clause "
+        r"|paragraph )?c?\.?[0-9.]+",
         "",
         lead,
     )

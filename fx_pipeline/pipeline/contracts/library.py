@@ -16,13 +16,15 @@ from fx_pipeline.pipeline.contracts.standing import Standing, is_beside_the_poin
 from fx_pipeline.pipeline.contracts.stated import TermsFile
 from fx_pipeline.pipeline.contracts.timeline import Timeline, tiled
 
-__all__ = ["ContractFile", "Contracts"]
+__all__ = ["ContractFile", "Contracts", "contract_name"]
 
 _Files = tuple[ContractFile, ...]
 _SUFFIXED = re.compile(
-    r"(.+?)[ _.-]+((?:amend|addend|variation|side[ _-]letter|agreement|contract|schedule|terms|draft|signed|executed|superseded|v[0-9]|\([0-9]\)).*)",
+    r"(.+?)[ _.-]+((?:(?:draft|signed|executed|superseded|v[0-9]+|\([0-9]\))[ _.0-9-]{0,12}){0,3}"
+    r"(?:(?:amend|addend|variation|side[ _-]letter|agreement|contract|schedule|terms).*)?)",
     re.IGNORECASE,
 )
+"""A file beside the folders may be named like "M-1 amendment 2"."""
 
 
 class _Listing(NamedTuple):
@@ -50,11 +52,12 @@ class Contracts:
         self._standing = cache(self._standing_of)
         self._timeline = cache(self._timeline_of)
         self._tiled = cache(self._tiled_from)
-        for file in sorted(files, key=lambda each: each.path):
-            if PurePosixPath(file.path).name.lower() == MERCHANT_LIST:
-                self._add_list(file)
-            else:
-                self._add(file)
+        lists = {each for each in files if PurePosixPath(each.path).name.lower() == MERCHANT_LIST}
+        for file in sorted(lists, key=lambda each: each.path):
+            self._add_list(file)
+        taken = {*self._listings, *(_key(each.contract) for own in self._listings.values() for each in own)}
+        for file in sorted(set(files) - lists, key=lambda each: each.path):
+            self._add(file, taken)
 
     @classmethod
     def for_everyone(cls, files: Sequence[ContractFile]) -> "Contracts":
@@ -92,12 +95,13 @@ class Contracts:
             steps.append((day, self._choose(key, sorted(names))))
         return self._tiled(tuple(steps))
 
-    def _add(self, file: ContractFile) -> None:
+    def _add(self, file: ContractFile, taken: set[str]) -> None:
+        """A name that merchants.csv has `taken`, such as standard-v2, is a contract of its own."""
         folder, _, rest = file.path.partition("/")
         name = folder if rest else PurePosixPath(folder).stem
         self._own_names[file] = rest
         names = {name, file.path, file.path.rpartition(".")[0]}
-        if not rest and (suffixed := _SUFFIXED.fullmatch(name)):
+        if not rest and taken.isdisjoint(map(_key, names)) and (suffixed := _SUFFIXED.fullmatch(name)):
             self._own_names[file] = suffixed[2]
             names.add(name := suffixed[1])
         elif rest and named_statuses(folder) and folder.isalpha():
@@ -179,7 +183,10 @@ class Contracts:
                 for each in named
             )
             if not is_another or not any(self._is(each, "agreement") for each in files):
-                return f"{file.source_file} names merchant {listed(named)}. Is it this merchant's? If not, which agreement is?"
+                return (
+                    f"{file.source_file} names merchant {listed(named)}. Is it this merchant's? If not, which"
+                    " agreement is?"
+                )
         return None
 
     def _is(self, file: ContractFile, kind: str) -> bool:
@@ -212,6 +219,14 @@ class Contracts:
 
         days = (day for first, choice in steps for day in (first, *self._timeline(choice).turning_days))
         return tiled(days, on)
+
+
+def contract_name(path: str) -> str:
+    """The contract that a path under contracts/ belongs to: `M-1/a.pdf` and `M-1 amendment.txt` share one."""
+    folder, _, rest = path.partition("/")
+    name = folder if rest else PurePosixPath(folder).stem
+    suffixed = None if rest else _SUFFIXED.fullmatch(name)
+    return _key(suffixed[1] if suffixed else name)
 
 
 def _key(name: str) -> str:

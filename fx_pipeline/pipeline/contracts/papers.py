@@ -93,10 +93,14 @@ class Paper:
 
 
 _PARTICULAR = re.compile(
-    r"(?:effective(?: date| from| to)?|(?:commencement|start|expiry|end) date|status|version|dated?|acquirer|parties"
-    r"|merchant(?: id| name| number| no\.?)?|mid|name|title|by)(?::| (?=[A-Z0-9]\S*[0-9]| ?[0-9]))[^%]{0,100}$"
-    r"|(?:this|these) (?:[\w-]+ ){0,3}(?:agreement|schedule|annex|appendix|terms|amendment|document)(?: \w{1,2})?"
-    r" (?:(?:takes? effect|is effective|comes? into (?:force|effect)|commences|applies) (?:on|from|as of) (?:\S+ ){0,4}\S+"
+    r"(?:effective(?: date| from| to)?|(?:commencement|start|expiry|end) date|status|version|dated?|acquirer"
+    r"|parties"
+    r"|merchant(?: id| name| number| no\.?)?|mid|name|title|by)(?::| (?=[A-Z0-9]\S*[0-9]"
+    r"| ?[0-9]))[^%]{0,100}$"
+    r"|(?:this|these) (?:[\w-]+ ){0,3}(?:agreement|schedule|annex|appendix|terms|amendment"
+    r"|document)(?: \w{1,2})?"
+    r" (?:(?:takes? effect|is effective|comes? into (?:force|effect)|commences|applies) (?:on|from"
+    r"|as of) (?:\S+ ){0,4}\S+"
     r"|(?:forms?|is|are) part of (?:[\w-]+ ){1,12}\S+|is (?:made|entered into|governed|between) .*)$",
     re.IGNORECASE,
 )

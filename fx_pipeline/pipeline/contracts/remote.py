@@ -20,25 +20,31 @@ BY_TITLE = cue(
 _DEFINITION = re.compile(
     r"""(?:.{0,60}?[,:] )?(?:\(\w{1,4}\) )?(?:(?:the |an? )?["\u201c\u2018'](?P<quoted>[^"\u201d\u2019']{2,40})["\u201d\u2019']:?"""
     r"""|(?P<bare>[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}):?(?= (?:shall )?means?\b))"""
-    r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? |the |any ))(?P<meaning>.*)"
+    r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? "
+    r"|the |any ))(?P<meaning>.*)"
 )
 _ORDINARY_WEEK = cue(
-    r"(?:other than|except|excluding|not)\W.{0,20}(?:saturdays?\W.{0,10}sundays?|weekends?)|monday to friday|weekday|banks .{0,30}open"
+    r"(?:other than|except|excluding|not)\W.{0,20}(?:saturdays?\W.{0,10}sundays?|weekends?)|monday to friday"
+    r"|weekday|banks .{0,30}open"
 )
 _ODD_WEEK = cue(r"includ\w+|(?<!to )fridays?|thursdays?|[0-9:]+ ?[ap]\.?m|[0-9]+:[0-9]+")
 _RESTRICTS = cue(
     r"exclud\w+|except|other than|only|not|after|before|following|preceding|order form|[0-9]+:[0-9]+|[ap]\.m"
 )
 _PRECEDENCE = re.compile(
-    r"\b(?:prevails?|takes? (?:precedence|priority)|overrides?|governs?|controls?|order of (?:precedence|priority)|following order)\b",
+    r"\b(?:prevails?|takes? (?:precedence|priority)|overrides?|governs?|controls?|order of (?:precedence"
+    r"|priority)|following order)\b",
     re.IGNORECASE,
 )
 _OTHER_PAPER = cue(
-    r"order forms?|side letters?|(?:pricing|fee|offer) (?:letter|notice)s?|rate card|price list|portal|application form|website|tariff|statements? of work"
+    r"order forms?|side letters?|(?:pricing|fee|offer) (?:letter|notice)s?|rate card|price list|portal"
+    r"|application form|website|tariff|statements? of work"
 )
 _UNSETTLES = cue(
-    r"despite|notwithstanding|regardless|not (?:apply|bind\w*)|suspend\w*|var(?:y|ied)|amend\w*|chang\w+|replac\w+|delet\w+"
-    r"|only|except|unless|ceas\w+|waiv\w+|disappl\w+|no (?:longer|effect)|instead|expir\w+|depart\w*|revis\w+|until|indicative"
+    r"despite|notwithstanding|regardless|not (?:apply|bind\w*)|suspend\w*|var(?:y|ied)|amend\w*|chang\w+"
+    r"|replac\w+|delet\w+"
+    r"|only|except|unless|ceas\w+|waiv\w+|disappl\w+|no (?:longer|effect)|instead|expir\w+|depart\w*|revis\w+"
+    r"|until|indicative"
 )
 _NEEDS_BOTH_PARTIES = cue(
     r"signed by (?:both|each|the parties)|written agreement|agreed in writing|agree in writing"

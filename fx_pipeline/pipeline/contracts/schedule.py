@@ -9,8 +9,13 @@ from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.pipeline.contracts import subjects
 from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, wording_of
 from fx_pipeline.pipeline.contracts.subjects import NONE, Clauses
-from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour
+from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour, narrows_its_section
+from fx_pipeline.reading.guards.wording import cue
 
+_NEUTRAL_HEADING = cue(
+    r"^(?:what|how|which)|definitions?|interpretation|general|standard|terms|agreement|schedule|^settlement$"
+    r"|scope"
+)
 _MOST_TERMS = 3
 _LONGEST_UNTITLED_SCHEDULE = 40
 """In sentences. A longer stretch with no FX title is an agreement that holds a schedule."""
@@ -122,21 +127,27 @@ def _titles_all(part: Part) -> bool:
     return not part.number or "." not in part.number
 
 
+def _limits_its_text(heading: str, has_children: bool) -> bool:
+    """ "Refunds" or "Mobile payments", over "The markup is nil", is part of what the sentence says."""
+    if subjects.FX.search(heading) or subjects.of_heading(heading, in_schedule=True):
+        return subjects.narrows(heading) and not (has_children and subjects.FX.search(heading))
+    return not _NEUTRAL_HEADING.search(heading) and (
+        subjects.narrows(heading) or narrows_its_section(heading)
+    )
+
+
 def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[Passage]:
     sentences, heading = wording_of(part), part.heading.text
     said = [subjects.stated_in_schedule(each.text) for each in sentences]
     if clause and len({*said} - {None}) >= _MOST_TERMS:
         clause = None
     is_annex_title = bool(part.annex and not part.number and len(part.places) == 1 and len(part.above) == 2)
-    is_wording = (
-        subjects.narrows(heading)
-        and not is_annex_title
-        and not (has_children and subjects.FX.search(heading))
-    )
+    is_document_title = part.index == 1 and not (part.number or clause)
+    is_wording = _limits_its_text(heading, has_children) and not (is_annex_title or is_document_title)
     is_bare = heading and not (part.sentences or has_children or part.number or subjects.of_heading(heading))
     if is_wording or (is_bare and clause):
         homes = dict.fromkeys([clause] if clause else filter(None, said))
-        yield from (Passage(part.heading, home, part.places) for home in homes or [None])
+        yield from (Passage(part.heading, home, part.places) for home in homes)
     home = None
     for sentence, own in zip(sentences, said, strict=True):
         carries_on = not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)

@@ -14,12 +14,14 @@ from fx_pipeline.pipeline.contracts.wording import passages_of
 from fx_pipeline.reading.guards.wording import cue
 
 _AMENDMENT = cue(
-    r"amendments?|amending|amend|amdt|addend\w+|variation|side letter|supplement\w*|notice of change|change (?:notice|order)|rider"
+    r"amendments?|amending|amend|amdt|addend\w+|variation|side letter|supplement\w*|notice of change"
+    r"|change (?:notice|order)|rider"
 )
 _RESTATEMENT = cue(r"amended (?:and|&) restated|consolidated|conformed|as amended")
 _AGREEMENT = cue(r"agreement|contract|schedule|annex|appendix|terms|msa")
 _NO_CONTRACT = cue(
-    r"brochure|newsletter|invoice|minutes|policy|marketing|flyer|guide|faq|quot(?:e|ation)|logo|press release|presentation"
+    r"brochure|newsletter|invoice|minutes|policy|marketing|flyer|guide|faq|quot(?:e|ation)|logo|press release"
+    r"|presentation"
     r"|certificate|attestation|questionnaire|notes|memo|nda|non disclosure|lease|rental|statement|report"
 )
 _ENDS_AGREEMENT = re.compile(

@@ -17,12 +17,15 @@ NAMES: dict[Clause, str] = {
 }
 
 FX = cue(
-    r"fx|forex|foreign (?:exchange|currenc\w+)|(?:multi|cross) ?currency|currency (?:exchange|terms|services?)"
+    r"fx|forex|foreign (?:exchange|currenc\w+)|(?:multi|cross) ?currency|currency (?:exchange|terms"
+    r"|services?)"
     r"|conver(?:sions?|t\w*)|exchange (?:terms|rates?)|reference rates?|presentment"
 )
 OTHER_TOPIC = cue(
-    r"service (?:charges?|fees?|levels?)|interchange|interest|base rate|vat|tax\w*|reserves?|charge ?backs?|invoic\w+"
-    r"|(?:gateway|scheme|terminal|monthly|annual|processing|authori[sz]ation) (?:fees?|charges?)|discount rate|rental"
+    r"service (?:charges?|fees?|levels?)|interchange|interest|base rate|vat|tax\w*|reserves?|charge ?backs?"
+    r"|invoic\w+"
+    r"|(?:gateway|scheme|terminal|monthly|annual|processing|authori[sz]ation) (?:fees?|charges?)"
+    r"|discount rate|rental"
     r"|liabilit\w+|indemn\w+|insurance|availability|uptime|fraud|damages|shares|fines?"
 )
 OVERRIDE = cue(
@@ -30,11 +33,13 @@ OVERRIDE = cue(
 )
 FIGURE = re.compile(r"%|\b(?:bps?|basis points?|per ?cent(?:age)?)\b|[0-9]bps?\b", re.IGNORECASE)
 _CURRENCY_NAME = cue(
-    r"euros?|dollars?|sterling|pounds|yen|francs?|kron\w+|z[lł]oty|rupees?|pesos?|yuan|renminbi|rand|reais|dinars?|dirhams?"
+    r"euros?|dollars?|sterling|pounds|yen|francs?|kron\w+|z[lł]oty|rupees?|pesos?|yuan|renminbi|rand|reais"
+    r"|dinars?|dirhams?"
 )
 _MARKUP = cue(
     r"mark(?:ed)? ?ups?|margins?|spreads?|uplift"
-    r"|(?:fx|exchange|conversion|currency|cross border) (?:fees?|charges?|commission|surcharges?|costs?|loading)"
+    r"|(?:fx|exchange|conversion|currency|cross border) (?:fees?|charges?|commission|surcharges?|costs?"
+    r"|loading)"
 )
 _RATE_WORDS = (
     r"(?:reference|exchange|fx|conversion|spot|ecb|sheet) rates?|rates? (?:of exchange|date|sheet)|fixing"
@@ -42,8 +47,10 @@ _RATE_WORDS = (
 _RATE = cue(_RATE_WORDS)
 _DAY = cue(r"days?|dates?|cut ?off|captur\w+|weekends?|holidays?|[0-9]{1,2}:[0-9]{2}|t\+[0-9]")
 _ROUNDING = cue(
-    r"round(?:ed|ing|s)|round (?:up|down|to|off|each|every|all|half|converted)|we (?:\w+ )?round|truncat\w+|decimal places?"
-    r"|(?:fractions?|parts?) of (?:an? |the )?(?:penny|cent|minor unit)|(?:nearest|closest|whole) (?:penny|cent|minor unit)"
+    r"round(?:ed|ing|s)|round (?:up|down|to|off|each|every|all|half|converted)|we (?:\w+ )?round|truncat\w+"
+    r"|decimal places?"
+    r"|(?:fractions?|parts?) of (?:an? |the )?(?:penny|cent|minor unit)|(?:nearest|closest|whole) (?:penny"
+    r"|cent|minor unit)"
 )
 _TRADING = cue(r"accept\w*|present\w*|denominated|settle\w*|pay\w*|paid|remit\w*|currenc\w+|take")
 _CARD_TRADE = cue(
@@ -51,13 +58,17 @@ _CARD_TRADE = cue(
 )
 _ANY_RATE = cue("rates?")
 _VARYING = cue(
-    r"var(?:y|ies|ied)|chang\w+|increas\w+|reduc\w+|rais\w+|lower\w*|waiv\w+|amend\w+|revis\w+|adjust\w+|suspend\w+"
-    r"|discretion|doubl\w+|halv\w+|add(?:s|ed|itional)?|withdr\w+|remov\w+|replac\w+|nil|zero|no|free|exempt\w*|only"
-    r"|except\w*|unless|different\w*|another|higher|rebat\w+|order form|side letter|portal|notified|agreed|not (?:be )?(?:appl|charg)\w+"
+    r"var(?:y|ies|ied)|chang\w+|increas\w+|reduc\w+|rais\w+|lower\w*|waiv\w+|amend\w+|revis\w+|adjust\w+"
+    r"|suspend\w+"
+    r"|discretion|doubl\w+|halv\w+|add(?:s|ed|itional)?|withdr\w+|remov\w+|replac\w+|nil|zero|no|free"
+    r"|exempt\w*|only"
+    r"|except\w*|unless|different\w*|another|higher|rebat\w+|order form|side letter|portal|notified|agreed"
+    r"|not (?:be )?(?:appl|charg)\w+"
 )
 _MENTIONS: dict[Clause, re.Pattern[str]] = {
     "C.1": cue(
-        r"(?:presentment|settlement|approved|accepted|supported|permitted|contracted|eligible|foreign|list of) currenc\w+"
+        r"(?:presentment|settlement|approved|accepted|supported|permitted|contracted|eligible|foreign"
+        r"|list of) currenc\w+"
     ),
     "C.2": _RATE,
     "C.3": _MARKUP,
@@ -68,15 +79,18 @@ _HEADINGS: dict[Clause, re.Pattern[str]] = {
         r"currencies|(?:settlement|presentment|payout) currency|^currency$|^presentment(?: and settlement)?$"
     ),
     "C.2": cue(
-        rf"{_RATE_WORDS}|^(?:the |applicable )?rates?$|(?:which|what) (?:\S+ )?rate|rate (?:we use|timing|applied)|cut ?off|(?:conversion|valuation) (?:date|day)"
+        rf"{_RATE_WORDS}|^(?:the |applicable )?rates?$|(?:which|what) (?:\S+ )?rate|rate (?:we use|timing"
+        r"|applied)|cut ?off|(?:conversion|valuation) (?:date|day)"
     ),
     "C.3": _MARKUP,
     "C.4": cue(r"round\w*|truncation|fractions|precision"),
 }
 _PRICE_HEADING = cue(r"fees?|charges?|pricing|price|commission|costs?|surcharge")
 _NARROWING = cue(
-    r"sales?|refunds?|credits?|examples?|illustrat\w+|former|previous|old|superseded|proposed|optional|if|where|only"
-    r"|except\w*|exclu\w+|not|large|small|above|below|over|under|weekends?|premium|promotion\w*|introductory|[0-9]+"
+    r"sales?|refunds?|credits?|examples?|illustrat\w+|former|previous|old|superseded|proposed|optional|if"
+    r"|where|only"
+    r"|except\w*|exclu\w+|not|large|small|above|below|over|under|weekends?|premium|promotion\w*|introductory"
+    r"|[0-9]+"
     r"|online|amex|visa|mastercard|commercial|exotic|major|minor|maximum|minimum|cap|dynamic|dcc|deleted"
 )
 

@@ -49,7 +49,10 @@ class Timeline:
 
 def could_not_read(refused: Sequence[ContractFile]) -> str:
     names = listed([each.source_file for each in refused])
-    return f"{names} could not be read, and may set or change these terms. Can it be mended, or moved out of contracts/?"
+    return (
+        f"{names} could not be read, and may set or change these terms. Can it be mended, or moved out of"
+        " contracts/?"
+    )
 
 
 def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tuple[Provision, ...]:
