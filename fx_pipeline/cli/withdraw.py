@@ -8,7 +8,7 @@ from fx_pipeline.cli.options import by_option, store_option
 from fx_pipeline.cli.output import say
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.catalog.refresh import Catalog
-from fx_pipeline.pipeline.catalog.withdrawal import withdraw
+from fx_pipeline.pipeline.catalog.withdrawal import withdraw, withdraw_file
 
 
 @click.command("withdraw")
@@ -28,10 +28,17 @@ def command(
     by: str,
     store: Path | None,
 ) -> None:
-    """Take a statement out of the results, from the next run on."""
+    """Take a statement out of the results, from the next run on.
+
+    Given the inbox path of an archived contract, rate or calendar file, it stops that file serving.
+    """
+    catalog = Catalog(load_settings(store=store))
+    if not undo and withdraw_file(catalog, statement, by, reason):
+        say([f"{statement} is withdrawn. The next run redoes the periods that used it."])
+        return
     key = {"statement": statement, "merchant": merchant, "settlement_currency": currency and currency.upper()}
     wanted = {name: value for name, value in key.items() if value}
-    entry, is_change = withdraw(Catalog(load_settings(store=store)), wanted, undo, by, reason)
+    entry, is_change = withdraw(catalog, wanted, undo, by, reason)
     name = f"{entry['statement']} ({entry['merchant']}, {entry['settlement_currency']})"
     if is_change:
         say([f"{name} is {'put back' if undo else 'withdrawn'}. The next run redoes {entry['period_end']}."])

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
-from pathlib import PurePosixPath
 from typing import Any
 
 from fx_pipeline.domain.errors import BadInput, Refusal, UserError
@@ -13,7 +12,7 @@ from fx_pipeline.domain.inputs import DEFAULT, Reference, Source
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.decoding import decode
-from fx_pipeline.pipeline.contracts.library import ContractFile, Contracts
+from fx_pipeline.pipeline.contracts.library import ContractFile, Contracts, contract_name
 from fx_pipeline.pipeline.inbox import Place, Role
 
 _LABEL_KEY = ("merchant", "statement", "settlement_currency")
@@ -49,11 +48,11 @@ def read_supporting(place: Place, source: Source, settings: Settings) -> Any:
 def contract_files(files: Sequence[Supporting]) -> list[ContractFile]:
     """A contract's files count as a set: archived ones stand only once none is left in the inbox."""
     contracts = [each for each in files if each.place.role == Role.CONTRACTS]
-    live = {_contract_name(each) for each in contracts if not each.is_archived}
+    live = {contract_name(each.place.within) for each in contracts if not each.is_archived}
     return [
         ContractFile(each.place.within, each.name, each.sha256, each.content)
         for each in contracts
-        if not each.is_archived or (each.content is not None and _contract_name(each) not in live)
+        if not each.is_archived or (each.content is not None and contract_name(each.place.within) not in live)
     ]
 
 
@@ -99,10 +98,6 @@ def _public_holidays(name: str) -> frozenset[date] | None:
     from fx_pipeline.ingest.calendars import public_holidays
 
     return public_holidays(name)
-
-
-def _contract_name(file: Supporting) -> str:
-    return file.place.collection or PurePosixPath(file.place.within).stem
 
 
 def _read_label(source: Source) -> dict[str, Any]:

@@ -8,7 +8,6 @@ from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText, Readin
 from fx_pipeline.domain.terms import MarkupTerms, Terms
 from fx_pipeline.reading.answers import Failure, InvalidTerms, ModelAnswer
 from fx_pipeline.reading.citing import cite
-from fx_pipeline.reading.guards.check import objection
 from fx_pipeline.reading.injection import addresses_machine
 from fx_pipeline.reading.plain_english import describe
 
@@ -57,6 +56,13 @@ def reconcile(
     return reading
 
 
+def _objection(text: ClauseText, candidate: Candidate) -> str | None:
+    # The guards take longer to load than a small check takes, and only a model's answer needs them.
+    from fx_pipeline.reading.guards.check import objection
+
+    return objection(text, candidate)
+
+
 def _aimed_at_machine(text: ClauseText) -> str | None:
     return next(filter(addresses_machine, text.sentences), None)
 
@@ -70,7 +76,7 @@ def _cross_checked(text: ClauseText, grammar: Candidate, answers: Sequence[Model
     is_unfinished = any(isinstance(answer, Failure) for answer in answers)
     for rival in rivals:
         is_repeated = sum(same_behaviour(rival.terms, each.terms) for each in rivals) > 1
-        if is_repeated or objection(text, rival) is None:
+        if is_repeated or _objection(text, rival) is None:
             question = _which(text, grammar.terms, rival.terms)
             return Reading(
                 text, "UNTRUSTED", "grammar+model", question=question, is_provisional=is_unfinished
@@ -91,7 +97,7 @@ def _from_model(text: ClauseText, question: str, answers: Sequence[ModelAnswer],
         return Reading(text, "UNTRUSTED", "none", question=question)
     if not all(same_behaviour(proposed[0].terms, each.terms) for each in proposed[1:]):
         return untrusted("asked in two ways, it gave different terms")
-    objections = [objection(text, each) for each in proposed]
+    objections = [_objection(text, each) for each in proposed]
     sound = [each for each, why in zip(proposed, objections, strict=True) if why is None]
     if not sound:
         return untrusted(str(objections[0]))

@@ -30,12 +30,14 @@ def summarise(corpus: pa.Table, readings: pa.Table, tally: Tally, settings: Sett
     note_flags = _note_flags(corpus)
 
     rows = []
-    needed = ["statement_version", "settlement_currency", "minor_units", "questions", "remarks"]
+    needed = ["statement_version", "settlement_currency", "minor_units", "line_count", "questions", "remarks"]
     for at, header in enumerate(corpus.select(needed).to_pylist()):
         own_readings = readings_of[header["statement_version"]]
+        # A report with no conversion in it needs no contract.
+        applied = own_readings if header["line_count"] else []
         questions = [
-            *(reading["question"] for reading in own_readings if reading["question"]),
-            *_settlement_questions(header["settlement_currency"], own_readings),
+            *(reading["question"] for reading in applied if reading["question"]),
+            *_settlement_questions(header["settlement_currency"], applied),
             *header["questions"],
             *sorted(tally.questions.get(at, ())),
         ]

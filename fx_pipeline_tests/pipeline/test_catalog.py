@@ -14,7 +14,7 @@ from fx_pipeline.pipeline.periods import Period
 from fx_pipeline.pipeline.planner import stale_periods
 from fx_pipeline.reading.reader import ClauseReader
 from fx_pipeline.store.tables import PeriodTables
-from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, line, query, statement, write
+from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, fx, line, query, statement, write
 
 A = statement([line()])
 B = statement([line(markup="210", settled="91.89")])
@@ -210,6 +210,26 @@ def test_archived_contracts_and_rates_still_serve(three_periods):
     shutil.rmtree("data")
     Path("data").mkdir()
     assert night() == QUIET
+
+
+def test_an_archived_file_stops_serving_when_withdrawn_or_moved_elsewhere(three_periods):
+    Path("data/contracts/M-1.toml").rename("data/contracts/M-2.toml")
+    assert (night(), statuses()) == (([2, 3, 4], []), ["NEEDS-REVIEW", "NEEDS-REVIEW", "NO-EXCEPTIONS"])
+    assert "take it out" in fx("withdraw", "rates/march.csv").stderr
+    Path("data/rates/march.csv").unlink()
+    assert night() == QUIET
+    fx("withdraw", "rates/march.csv")
+    night()
+    assert statuses() == ["NEEDS-REVIEW"] * 3
+
+
+def test_a_paper_taken_from_beside_its_contract_stops_serving(three_periods):
+    later = write(
+        "data/contracts/M-1 amendment.toml", "effective_from = 2026-03-03\n[rounding]\nrounding = 'truncate'"
+    )
+    assert night() == ([3], [])
+    later.unlink()
+    assert night() == ([3], [])
 
 
 def test_a_new_parsing_setting_does_not_reread_archived_files(three_periods):

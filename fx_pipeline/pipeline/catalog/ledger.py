@@ -52,12 +52,21 @@ class Ledger:
             self.apply(event)
 
     def apply(self, event: Record) -> None:
+        if event["kind"] == "file-withdrawal":
+            self.archived.pop(event["path"], None)
+            return
         if event["kind"] != "listing":
             self.steps.append(Step(event["at"], withdrawal=event))
             return
         step = Step(event["at"])
         left = [self.live.pop(path) for path in event["removed"]]
-        self.archived |= {item.path: item for item in left if item.place.role != Role.STATEMENTS}
+        # A file that was only renamed, or moved to another sheet or merchant, leaves nothing behind.
+        moved = {(Place.of(path).role, content.get("sha256")) for path, content in event["changed"].items()}
+        self.archived |= {
+            item.path: item
+            for item in left
+            if item.place.role != Role.STATEMENTS and (item.place.role, item.sha256) not in moved
+        }
         for path, content in event["changed"].items():
             self.archived.pop(path, None)
             if replaced := self.live.get(path):

@@ -2,11 +2,23 @@
 
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.state import Record
-from fx_pipeline.pipeline.catalog.ledger import LOG
+from fx_pipeline.pipeline.catalog.ledger import LOG, Ledger
 from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.inbox import Place, Role
 from fx_pipeline.pipeline.scan import key_of
 
 _MOST_LISTED = 10
+
+
+def withdraw_file(catalog: Catalog, path: str, by: str, reason: str | None) -> bool:
+    """Stops a contract, rate or calendar file that has left the inbox from serving, if `path` names one."""
+    ledger = Ledger(catalog.state.events(LOG))
+    if Place.of(path).role == Role.STATEMENTS or not (path in ledger.live or path in ledger.archived):
+        return False
+    if path in ledger.live:
+        raise UserError(f"{path} was in the inbox at the last run; take it out and run once first")
+    catalog.state.append(LOG, {"kind": "file-withdrawal", "path": path, "by": by, "reason": reason})
+    return True
 
 
 def withdraw(
