@@ -30,6 +30,8 @@ _ABBREVIATIONS = frozenset(
 _SOMETIMES_LAST = frozenset({"a.m", "p.m", "ltd", "inc", "co"})
 _CARRIES_ON = re.compile(r"[A-Z]{2,4}\b(?! rate)|\(|Treasury|\w+(?: \w+)? [Tt]ime\b")
 _LONGEST_ABBREVIATION = 12
+_BULLETS = ("-", "*", "•")
+_LABELLED = re.compile(r"[A-Z][^:.]{1,40}: .*[^,;:]")
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
@@ -41,12 +43,26 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     return not (word in _ABBREVIATIONS or is_item_number)
 
 
-def split_sentences(rows: Sequence[str]) -> list[str]:
-    """Whole sentences, verbatim but for runs of white space. The end of a row alone ends no sentence."""
-    text = " ".join(" ".join(rows).split())
+def _sentences_of(text: str) -> list[str]:
     sentences, start = [], 0
     for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
             sentences.append(text[start : stop.end() - 1])
             start = stop.end()
     return [*sentences, text[start:]] if text else []
+
+
+def split_sentences(rows: Sequence[str]) -> list[str]:
+    """Whole sentences, verbatim but for runs of white space.
+
+    The end of a row ends no sentence, unless the clause is a list of bullets or of "Label: value" rows.
+    """
+    printed = [row.split() for row in rows if row.strip()]
+    is_list = bool(printed) and printed[0][0] in _BULLETS
+    is_table = all(_LABELLED.fullmatch(" ".join(words)) for words in printed)
+    blocks: list[list[str]] = []
+    for words in printed:
+        if not blocks or is_table or (is_list and words[0] == printed[0][0]):
+            blocks.append([])
+        blocks[-1] += words
+    return [sentence for words in blocks for sentence in _sentences_of(" ".join(words))]

@@ -119,7 +119,10 @@ def _carried_over(before: Tokens, limb: Tokens, own: When, sentence: Sentence) -
     is_set_off = bool(shared) and not tags_of(before[extra[-1] : shared[0]]).isdisjoint(("COMMA", "COLON"))
     if _EXCEPTION_LIMB.found_in(limb):
         takes = True
-    elif not shared and (has_subject or "OTHERWISE" in tags) and "IF" not in tags and "IT" not in tags:
+    elif not shared and (
+        extra[0] > value_at
+        or ((has_subject or "OTHERWISE" in tags) and "IF" not in tags and "IT" not in tags)
+    ):
         return ()
     else:
         takes = extra[-1] < value_at and (is_set_off or (not has_subject and tags[0] != "SEMI"))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
 
-_SIGNS = tag_set("NOT RATHER WAS REPLACE QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
+_SIGNS = tag_set("WHICH USUALLY NOT RATHER WAS REPLACE QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
 _BINDING = "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN DROP BD"
 _OPEN_QUESTION = Pattern(f"^ [^{_BINDING}]* (WHICH|HOW) [^{_BINDING}]* QUESTION $")
 _IDLE = tag_set(
@@ -14,6 +14,7 @@ _IDLE = tag_set(
 _SOURCE = "[^COMMA SEMI BUT FIG TIME CUR KIND DATE IF UNLESS EXCEPT]*"
 _UNCONDITIONAL = "[^CUR KIND DATE QUALIFIER UNKNOWN NOT IF UNLESS EXCEPT NUM]*"
 _REJECTED_FIGURES = (
+    drop(f"COMMA WHICH WAS (FIG|TIME) {_SOURCE} COMMA (?= BE NOW)"),
     drop(
         f"(?<= BE|COLON) NOT (FIG|TIME) (COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL) {_SOURCE})? COMMA? BUT (?= FIG|TIME)"
     ),
@@ -24,6 +25,9 @@ _REJECTED_FIGURES = (
     drop(f"^ {_UNCONDITIONAL} (FORMER|FORMERLY) {_UNCONDITIONAL} REPLACE BY (?= ROUND|RATE|METHOD|MODE)"),
 )
 _REASONS = (
+    drop("COMMA WHICH (ACQUIRER|MERCHANT|BE|PUBLISH|REPORTS|ON|MAY|ALL|DAY|BD|TO)* (TOPIC|SHEET) (COMMA|$)"),
+    drop("USUALLY (?= .* (BUT|EXCEPT|UNLESS) .* (FIG|NIL|BD))"),
+    drop("(?<= SETTLE|DAY|TXN) COMMA WHICH BE USUALLY? (COMMA BUT NOT COMMA)? NUM BD AFTER CAPTURE $"),
     drop(f"^ (PURPOSE|SO THAT?|BECAUSE) [^COMMA {_BINDING} TXN PAYMENT]* COMMA"),
     drop(
         f"^ (RATE|REFRATE|CONVERT|ACQUIRER|CURRENCY) [^SEMI COLON {_BINDING} TXN PAYMENT MARKUP CAPTURE SETTLE MAY]* (COMMA|DASH) SO"
@@ -97,14 +101,19 @@ def _with_concessions(tokens: Tokens) -> Tokens:
     return (*tokens[:start], covers, *_with_concessions(tokens[end:]))
 
 
+def _is_bare_list(answer: Sequence[Sentence]) -> bool:
+    """ "EUR and USD." takes its meaning from the question before it."""
+    return any(tags_of(each.tokens) - tag_set("COMMA AND OR COLON") == {"CUR"} for each in answer)
+
+
 def without_rhetoric(sentences: Sequence[Sentence]) -> list[Sentence]:
     """An open question is dropped. Any other ("Refunding a customer?") is a condition on its answer."""
     result: list[Sentence] = []
     asked: Tokens = ()
-    for sentence in sentences:
+    for at, sentence in enumerate(sentences):
         tokens = sentence.tokens
         if not _SIGNS.isdisjoint(tags_of(tokens)):
-            if _OPEN_QUESTION.found_in(tokens):
+            if _OPEN_QUESTION.found_in(tokens) and not _is_bare_list(sentences[at + 1 : at + 2]):
                 sentence = sentence._replace(tokens=(), aside=tokens)
             tokens = _with_concessions(compose(sentence.tokens, _REJECTED_FIGURES + _REASONS))
         if tokens and tokens[-1].tag == "QUESTION" and tags_of(tokens[:-1]) <= _IDLE:

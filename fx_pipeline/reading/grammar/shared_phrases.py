@@ -39,6 +39,8 @@ SALES_AND_REFUNDS = (
         f"(BOTH|EITHER)? {_SMALL} {{{_KINDS}}} (AND|OR|SLASH) {_SMALL} {{{_KINDS}}}", "BOTHKINDS", _both_kinds
     ),
     Rule("(WHETHER|BE IT) (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),
+    Rule("(?<= COMMA) (FOR|ON|TO)? {BOTHKINDS} (?= COMMA|CLOSE|SEMI|$)", "COVERS"),
+    Rule("(ALIKE|SAME) (FOR|TO|ON) {KIND|PAYMENT} (FOR|TO|ON) {KIND|PAYMENT}", "COVERS", _both_kinds),
     Rule("{BOTHKINDS} (ALIKE|INCLUSIVE)", "COVERS"),
     Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),
     Rule("^ SAME (BE|APPLY|FOR|TO|ON|ROUND)* {KIND} $", "COVERS", lambda _: {"kind"}),

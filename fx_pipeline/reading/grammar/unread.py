@@ -11,6 +11,7 @@ _DEFECTS = {
     "MISMATCH": "gives one figure in two ways that disagree",
     "AMBIGUOUS": "can mean more than one thing",
     "DISCRETION": "leaves the term to someone's choice",
+    "USUALLY": "allows for cases that the clause does not give",
     "EXTERNAL": "points to a document that is not here",
     "QUALIFIER": "makes the term depend on something that a settlement line does not show",
 }

@@ -13,6 +13,7 @@ from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, require_on
 
 _ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE WITHDRAWN ADD INITIAL")
 _WORDS = _ROLES | tag_set("CUR THOSE TXN COMMA AND BUT SEMI EXCEPT ANDNOT ONLY ALSO DESPITE COUNT")
+_LIST_ITEM = tag_set("CUR ITEM SEMI COMMA AND")
 _JOINERS = tag_set("COMMA AND")
 _NEEDS_A_CURRENCY = Pattern("(REFUSE|WITHDRAWN|EXCEPT|ADD|DESPITE|ALSO)")
 
@@ -124,9 +125,22 @@ def _read(sentence: Sentence, lists: _Lists) -> None:
             _take(lists, role, codes or set(lists.accepted or lists.supported), tags_of(stretch), sentence)
 
 
+def _with_items_joined(sentences: Sequence[Sentence]) -> list[Sentence]:
+    """A list printed an item a sentence belongs to the sentence that introduces it."""
+    joined: list[Sentence] = []
+    for sentence in sentences:
+        tags = tags_of(sentence.tokens)
+        if joined and "CUR" in tags and tags <= _LIST_ITEM:
+            item = tuple(token for token in sentence.tokens if token.tag == "CUR")
+            joined[-1] = joined[-1]._replace(tokens=joined[-1].tokens + item)
+        else:
+            joined.append(sentence)
+    return joined
+
+
 def read_currencies(sentences: Sequence[Sentence]) -> Candidate:
     lists = _Lists()
-    for sentence in sentences:
+    for sentence in _with_items_joined(sentences):
         _read(sentence._replace(tokens=compose(sentence.tokens, PHRASES)), lists)
     accepted = lists.accepted or (set() if lists.is_tentative else lists.supported)
     if both := accepted & lists.refused or lists.settled & lists.not_settled:

@@ -9,11 +9,11 @@ from fx_pipeline.reading.grammar.text.rules import Rule, compose
 from fx_pipeline.reading.grammar.text.spans import PerCent
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 
-_POINTERS = tag_set("NUM EXCEPTED THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
+_POINTERS = tag_set("LATER EARLIER NUM EXCEPTED THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
 _BACK_TO_A_VALUE = (
     Rule("(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|UPTO) ((THAT|IT) DAY|THEN)", "LASTDATE"),
     Rule("(?<= AFTER|BEFORE) THAT", "LASTDATE"),
-    Rule("(THOSE NUM? EXCEPTED?|NUM? EXCEPTED) CURRENCY", "LASTCUR"),
+    Rule("(THOSE NUM? EXCEPTED?|NUM? EXCEPTED) (CURRENCY|(?<= EXCEPTED) TXN)", "LASTCUR"),
     Rule("(?<= APPLY) {NUM} (?= COMMA|SEMI|AND|FOR|ON|INSTEAD|$) (?! COMMA? OR_MORE)", "BARE"),
     Rule("THOSE (?= PRESENTED|IN CUR|CAPTURE|FOR? (GE|GT|LE|LT|NUM))", "LASTHEAD"),
     Rule("THOSE", "IT"),

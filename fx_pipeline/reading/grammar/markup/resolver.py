@@ -81,7 +81,8 @@ class _Pricing:
         if not rivals:
             return None
         winner = self._contest.winner(rivals, _value)
-        if any(not change.when.marks for change in changes) and len(self._figures) > 1:
+        # A change to every line must be a plain discount: "a further fee" may be another charge altogether.
+        if any(not each.when.marks and (len(self._figures) > 1 or each.value.bps > 0) for each in changes):
             raise unaccounted(changes[0].sentence)
         if winner not in changes:
             self.used |= {

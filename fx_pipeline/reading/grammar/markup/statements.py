@@ -21,7 +21,7 @@ _PLAIN_WORDS = (
     Rule("(?<= COND) PRESENTED? CURRENCY", "CURRENCY"),
     Rule("(BUT|COMMA) ONLY (IF|FOR|ON|TO)", "IF"),
     Rule("((?<= BE HEAD OR)|(?<= BE HEAD COMMA OR)) BE PRESENTED* (?= COND)", "HEAD", lambda: ALWAYS),
-    drop("ALIKE (?= TO|FOR|ON)"),
+    drop("(ALIKE (?= TO|FOR|ON)|(?<= VALUE) ALSO (?= TO|FOR|ON)|(?<= HEAD) ALSO $)"),
     Rule("(?<= HEAD|COND) COMMA (?= BE PRESENTED)", "MEET"),
     Rule("(ALL? OTHER (?! CURRENCY)|OTHERWISE|IF IT BE? NOT (?= COMMA|SEMI|$))", "OTHERWISE"),
     drop("(?<= HEAD) (THAT|WHICH)"),
@@ -59,6 +59,9 @@ _PROMISED = {
     "CURRENCY": "currency",
     "OWNCURRENCY": "currency",
 }
+_FOR_EVERY_LINE = "(INSTEAD|DESPITE|BUT|COMMA|COLON|NOW|BE|APPLY|TO|MARKUP|VALUE|MERCHANT|ACQUIRER|(FOR|ON) MERCHANT|(FOR|ON)? ALL HEAD)"
+_WHOLESALE = Pattern(f"^ (?= .* (MARKUP|MERCHANT|ALL)) {_FOR_EVERY_LINE}+ $")
+_NOT_REDUCED = Pattern("^ (IT|MARKUP)? BE NOT (LOWER|CUT|DISCOUNT|RAISE|NIL)")
 _INERT = PUNCTUATION | tag_set("HEAD COVERS IT WHICH ALSO SIZE")
 _SAYS_NOTHING_NEW = tag_set("MARKUP FIGURE RATE REFRATE CONVERT")
 
@@ -99,7 +102,21 @@ def _check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) ->
         token
         for token in sentence.tokens
         if token.tag
-        not in ("NO", "OTHER", "FURTHER", "SEPARATE", "DIFFERENT", "QUALIFIER", "DISCOUNT", "CUT")
+        not in (
+            "NO",
+            "OTHER",
+            "FURTHER",
+            "SEPARATE",
+            "DIFFERENT",
+            "QUALIFIER",
+            "NOT",
+            "RAISE",
+            "NIL",
+            "LARGER",
+            "BEYOND",
+            "DISCOUNT",
+            "CUT",
+        )
     ]
     tokens = compose(rest, _PLAIN_WORDS)
     require_only(_INERT | {"COND"}, sentence._replace(tokens=tokens))
@@ -150,7 +167,7 @@ def _take(sentence: Sentence, found: Statements) -> None:
     sentence = sentence._replace(tokens=tokens)
     if "VALUE" not in tags and _PROMISE.found_in(tokens) and not is_ranking(tokens):
         _note_promise(sentence, found)
-    elif _NO_CONCESSION.found_in(tokens) and "VALUE" not in tags:
+    elif "VALUE" not in tags and (_NO_CONCESSION.found_in(tokens) or _NOT_REDUCED.found_in(tokens)):
         _check_no_concession(sentence, found.provisions)
     elif "VALUE" not in tags and is_ranking(tokens):
         found.rankings.append(ranking_of(sentence, found.provisions))
@@ -159,13 +176,25 @@ def _take(sentence: Sentence, found: Statements) -> None:
     else:
         if found.provisions and "VALUE" not in tags:
             tokens = compose(tokens, _STANDARD_AS_A_VALUE)
-        _provide(sentence._replace(tokens=compose(tokens, _PLAIN_WORDS)), found)
+        _provide(sentence._replace(tokens=compose(tokens, _PLAIN_WORDS)), tokens, found)
 
 
-def _provide(sentence: Sentence, found: Statements) -> None:
+def _check_replacement(new: Sequence[Provision], written: Tokens) -> None:
+    """A figure for every line displaces the one before it only on words that plainly reach every line."""
+    for provision in new:
+        if (
+            (provision.is_replacement or provision.overrides)
+            and not provision.when.marks
+            and not _WHOLESALE.found_in(written)
+        ):
+            provision.is_replacement = provision.overrides = False
+
+
+def _provide(sentence: Sentence, written: Tokens, found: Statements) -> None:
     if "VALUE" in tags_of(sentence.tokens):
         new = provisions_of(sentence)
         _check_reference(new, found.provisions)
+        _check_replacement(new, written)
         found.provisions += [
             each for each in new if each.when.marks or each.value != Change(of_standard=True)
         ]
@@ -207,6 +236,7 @@ def _is_remark(tokens: Tokens) -> bool:
         is_ranking(tokens)
         or _NO_CONCESSION.found_in(tokens)
         or _PROMISE.found_in(tokens)
+        or _NOT_REDUCED.found_in(tokens)
         or _NARROWING.found_in(tokens)
         or not tags.isdisjoint(("STANDARD", "SAME", "CUMULATIVE"))
     )

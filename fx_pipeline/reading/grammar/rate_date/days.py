@@ -44,6 +44,15 @@ _FROM = "(?<= AFTER|BEFORE|FOLLOWING|PRECEDING|FROM)"
 _RESTATED = "((BD|DAY) (THAT|WHICH)? BE?)?"
 
 ANCHORS = (
+    Rule(
+        f"(IF|AT|ON) {_WHO} {_EVENT} {_WHAT} (COMMA|COLON|DASH) (ACQUIRER|MERCHANT|APPLY|AT|RATE|CONVERT|IT)* THAT DAY",
+        "ANCHOR",
+        _anchor,
+    ),
+    Rule(
+        "(^ DAY (THAT|WHICH|FOR)* APPLY? (RATE|CONVERT) (?= BE|COLON)|(?<= BE) DAY (WHICH|THAT) APPLY? RATE)",
+        "RATEDAY",
+    ),
     Rule(f"(DAY IF?|BD) {_WHO} {_EVENT} (?! DAY) {_WHAT} (BE|WAS)? (ON (?! CLOSED|BD))?", "ANCHOR", _anchor),
     Rule(f"DAY FOR {_EVENT} (?! COND|DAY)", "ANCHOR", _anchor),
     Rule(f"{_EVENT} (DAY|BD (?! AFTER|BEFORE))", "ANCHOR", _anchor),
@@ -58,6 +67,14 @@ ANCHORS = (
 )
 
 OFFSETS = (
+    # "The rates of the five Business Days before" is a period, and no one day.
+    Rule(
+        "{RATE} (FOR|ON|GT|FROM)? PREVIOUS? NUM BD",
+        "UNKNOWN",
+        lambda number: "period" if number == "several" else None,
+    ),
+    Rule("(ALL|ONE NUM) BD (BEFORE|AFTER|FOLLOWING|PRECEDING)", "UNKNOWN"),
+    Rule("^ ACQUIRER PUBLISH? RATEDAY $", "UNKNOWN"),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} BD", "VALUE", _signed),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (?= [^SEMI]* INBD)", "VALUE", _signed),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (COMMA|SEMI|OPEN|CLOSE)* BD CLOSE?", "VALUE", _signed),
@@ -142,5 +159,5 @@ OFFSETS = (
     ),
     drop("(COLON|SEMI|COMMA|AND|DASH)+ (THAT|IT) BE (DAY|ONE) WHICH? (?= RATE)"),
     drop("(?<= VALUE) COMMA? AND APPLY (RATE FOR? (THAT|IT)? DAY|(THAT|IT) DAY RATE)"),
-    Rule("((THAT|IT) SAME?|SAME) (BD|DAY)", "VALUE", lambda: Day(None, 0)),
+    Rule("(((THAT|IT) SAME?|SAME) (BD|DAY)|SAMEDAY)", "VALUE", lambda: Day(None, 0)),
 )

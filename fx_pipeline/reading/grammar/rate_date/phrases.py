@@ -32,6 +32,7 @@ def _on_an_open_day(one: When, other: When) -> When | None:
 
 
 SOURCES = (
+    Rule("REFRATE", "RATE"),
     Rule(
         "(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|BY|AT|UPTO|CUTOFF|BE|COLON) {NUM} (?! BD|DAY)",
         "TIME",
@@ -42,9 +43,11 @@ SOURCES = (
 )
 
 TIMES = (
-    Rule("(CUTOFF (AT|BE|COLON)? TIME|TIME CUTOFF|CUTOFF OPEN TIME CLOSE|TIME OPEN CUTOFF CLOSE)", "TIME"),
+    Rule(
+        "(CUTOFF (AT|BE|COLON|NOW)* TIME|TIME CUTOFF|CUTOFF OPEN TIME CLOSE|TIME OPEN CUTOFF CLOSE)", "TIME"
+    ),
     Rule("((THAT|IT) (CLOCK|TIME|CUTOFF)|CUTOFF)", "TIME"),
-    drop("CLOCK (?= TIME)"),
+    drop("(CLOCK (?= TIME)|(?<= AFTER|BEFORE) AT (?= TIME))"),
     *NEGATED_COMPARISONS,
     Rule("(?<= GE|LE|BEFORE|AFTER|FROM|BY|UPTO|EXACTLY) THEN", "TIME"),
     Rule("(?<= GE|LE) (IT|THAT) (?! DAY|BD)", "TIME"),
@@ -70,6 +73,7 @@ TIMES = (
     Rule("(MISSED|(?<= COMMA|SEMI|AND) AFTER THAT (?! DAY|BD))", "COND", lambda: _timed("GT")),
     Rule("^ AFTER THAT (?= COMMA)", "COND", lambda: _timed("GT")),
     drop("NORATE"),
+    drop("^ TIME OPEN (?= .* TIME)"),
     Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),
     Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("LT")),
     Rule("ANYTIME (IT|TXN|PAYMENT|MERCHANT|BE|WAS)* (CAPTURE (IT)?)?", "COVERS", lambda: {"time"}),

@@ -1,6 +1,7 @@
 """Probes C.2's provisions on open and closed days around the cut-off, and finds the terms that fit."""
 
 from collections.abc import Sequence
+from datetime import time
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from fx_pipeline.reading.grammar.rate_date.statements import Statements, stateme
 from fx_pipeline.reading.grammar.text.tokens import Sentence
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote
 
+_EARLIEST_CUTOFF = time(7)
 _TIMES = (EARLY, ON_TIME, LATE)
 _Offsets = dict[tuple[str, int], int]
 
@@ -60,8 +62,8 @@ def _probe(found: Statements) -> tuple[_Offsets, list[Provision]]:
 
 
 def _shape(offsets: _Offsets) -> dict[str, Any]:
-    on_open_days = [offsets["open", time] for time in _TIMES]
-    on_closed_days = {offsets[day, time] for day in CLOSED_DAYS for time in _TIMES}
+    on_open_days = [offsets["open", side] for side in _TIMES]
+    on_closed_days = {offsets[day, side] for day in CLOSED_DAYS for side in _TIMES}
     offset = on_open_days[0]
     if on_open_days == [offset] * 3 and on_closed_days == {offset or 1}:
         return {"offset": offset}
@@ -82,6 +84,8 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
     has_cutoff = "cutoff_inclusive" in shape
     if len(found.times) != has_cutoff or (has_cutoff and found.ignores_time) or len(found.zones) > has_cutoff:
         raise Unread("The times of day in the clause do not come to one cut-off.")
+    if any(cutoff < _EARLIEST_CUTOFF for cutoff in found.times):
+        raise Unread("A cut-off at midnight or in the small hours may be meant for the evening.")
     if shape["offset"] and any(each.value.anchor is None for each in found.provisions):
         raise Unread("The clause does not say from which day its Business Days are counted.")
     if Day(anchor, shape["offset"]) in found.denied:

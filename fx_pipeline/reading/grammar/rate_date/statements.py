@@ -57,6 +57,7 @@ _PLAIN_WORDS = (
     drop("CAPTURE (?= (BE|WAS|WHICH|THAT|ON|AT|HEAD|IT)* COND)"),
     drop("(?<= COND|OTHERWISE|ALL) CAPTURE"),
     drop("AND_ALSO"),
+    drop("^ IF (ONE|MERCHANT|HEAD|BE)* CAPTURE HEAD? COMMA"),
     drop("(?<= VALUE) (COMMA|DENIED)* TO NEAREST BD"),
     drop("(?<= COND) COMMA? AND (?= (MERCHANT|ACQUIRER|IT) (APPLY|BE) (RATE|FOR|THAT)* VALUE)"),
     Rule("AND (?= (ON|AT|FOR|IF|HEAD|IT|ALL|TO)+ COND)", "OR"),
@@ -74,7 +75,7 @@ _CUT_OFF_DEFINED = (
     ),
 )
 _INERT = PUNCTUATION | tag_set("HEAD COVERS INSTEAD DESPITE THEN")
-_ABOUT_THE_RATE = tag_set("RATE RATEDAY SHEET")
+_ABOUT_THE_RATE = tag_set("RATE RATEDAY SHEET SAMEDAY")
 
 
 @dataclass
@@ -133,7 +134,11 @@ def _take(sentence: Sentence, found: Statements) -> None:
         return
     sentence = sentence._replace(tokens=compose(compose(tokens, _CUT_OFF_DEFINED), _PLAIN_WORDS))
     if "VALUE" in tags_of(sentence.tokens) and found.names_the_rate:
-        found.provisions += provisions_of(sentence, carries_over=False)
+        for provision in provisions_of(sentence, carries_over=False):
+            # "Two Business Days before settlement, at the rate for that day" names one day twice.
+            is_echo = provision.value == Day(None, 0) and not (provision.when.marks or provision.is_fallback)
+            if not (is_echo and found.provisions and not found.provisions[-1].when.marks):
+                found.provisions.append(provision)
         return
     require_only(_INERT, sentence)
     if "DENIED" not in tags_of(tokens) and any(when.marks for when in values_of(tokens, "HEAD")):

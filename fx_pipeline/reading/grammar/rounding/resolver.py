@@ -113,6 +113,7 @@ def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
     )
     if set(values_of(said, "UNIT")) == {"whole"}:
         raise Unread("The clause rounds to a whole unit without saying that it is the minor unit.")
+    sizes = values_of(said, "SIZE")
     provisions = _provisions(composed)
     if not provisions:
         raise Unread("No way of rounding was found in the clause.")
@@ -120,7 +121,11 @@ def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
         # "Round half to even": a rule for exact halves alone takes the nearest unit for granted.
         provisions.append(Provision(provisions[0].sentence, "closest", ALWAYS))
     for provision in provisions:
-        provision.value = _made_exact(provision, "SIZE" in tags_of(said), by_sign, examples)
+        # "Down, whatever the sign" could still be toward minus infinity. Said of halves, it has one sense.
+        by_size = "SIZE" in sizes or (
+            bool(sizes) and any("fraction" in each.when.dimensions for each in provisions)
+        )
+        provision.value = _made_exact(provision, by_size, by_sign, examples)
     moves = _moves(provisions)
     denied = [mode for each in composed for mode in values_of(each.tokens, "DENIED")]
     for rounding, (mode, as_decimal) in _CONVENTIONS.items():

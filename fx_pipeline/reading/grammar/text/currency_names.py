@@ -38,6 +38,11 @@ def _names() -> dict[tuple[str, str], str]:
     return names | {(nation, unit): code for (nation, _), code in crowns.items() for unit in _CROWNS}
 
 
+def is_counted_in(code: str, unit: str) -> bool:
+    """Whether "dollars (CAD)" holds together."""
+    return any((each, named) == (unit, code) for (_, each), named in _names().items())
+
+
 def _is_code(text: str) -> bool:
     # Loading the ISO list is slow, so it is left until a code outside the usual ones turns up.
     return text in _listed("CODE") or (text not in _listed("NOTCODE") and text in _iso_codes())

@@ -3,6 +3,7 @@
 from datetime import date, time
 from decimal import Decimal
 
+from fx_pipeline.reading.grammar.text.currency_names import is_counted_in
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
 _BPS_A_PERCENT = 100
@@ -56,6 +57,10 @@ def _past(minutes: Decimal | None, part: str | None, way: str, hour: Decimal) ->
     return time(int(hour), int(by)) if 0 < hour < 24 and 0 < by < 60 and hour == int(hour) else None
 
 
+def _glossed_unit(unit: str, codes: tuple[str, ...]) -> tuple[str, ...] | None:
+    return codes if is_counted_in(codes[0], unit) else None
+
+
 def _named_unit(unit: str, codes: tuple[str, ...]) -> tuple[str, ...] | None:
     return codes if (unit, codes) == ("pound", ("GBP",)) else None
 
@@ -64,6 +69,10 @@ SMALL_WORDS = (
     # "Under 500" compares, and "under this programme" does not.
     Rule("UNDER (?= NUM|SIGN|CUR|THAT|IT|PART|ONE|FIG)", "LT"),
     drop("UNDER"),
+    # "The five Business Days before" is a period, and no one day.
+    Rule("THE NUM BD", "UNKNOWN"),
+    drop("THE"),
+    drop("^ (DASH|SEMI) (?! NUM)"),
 )
 
 NUMBERS = (
@@ -125,7 +134,7 @@ DATES = (
 CURRENCIES = (
     Rule("{AMBIGUOUS} USA", "CUR", lambda unit: ("USD",) if unit == "dollar" else None),
     Rule("{AMBIGUOUS} {CUR}", "CUR", _named_unit),
-    Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", lambda unit, codes: codes),
+    Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", _glossed_unit),
     Rule("{CUR} OPEN AMBIGUOUS CLOSE", "CUR"),
     Rule(
         "{CUR} OPEN {CUR|SIGN} CLOSE", "CUR", lambda codes, gloss: codes if gloss in (codes, *codes) else None

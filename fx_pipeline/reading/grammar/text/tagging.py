@@ -19,11 +19,20 @@ def _lexicon(subject: str | None) -> Lexicon:
     return Lexicon("filler", "topics", "common", *([subject] if subject else []))
 
 
+def _without_articles(words: list[Token]) -> list[Token]:
+    """Only "the" before a number tells anything, and is kept."""
+    return [
+        word._replace(tag="THE") if word.value == "the" else word
+        for word, following in zip(words, [*words[1:], None], strict=False)
+        if word.value not in _ARTICLES or (word.value == "the" and following and following.tag == "NUM")
+    ]
+
+
 @lru_cache(maxsize=4096)
 def tag(sentence: str, subject: str | None = None) -> Tokens:
     """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
     words = with_currencies(with_number_words(words_of(sentence)))
-    words = [word for word in words if word.value not in _ARTICLES]
+    words = _without_articles(words)
     # Phrases may hold a number word ("away from zero"), but no other kind of token.
     spelt = [word.text.lower() if word.tag in ("WORD", "NUM") else "#" for word in words]
     lexicon, tokens, at = _lexicon(subject), [], 0

@@ -35,9 +35,9 @@ _PIECE = re.compile(
     re.VERBOSE,
 )
 _MARKS = {",": "COMMA", ";": "SEMI", "|": "SEMI", ":": "COLON", "=": "COLON", "-": "DASH", "/": "SLASH"}
-_MARKS |= {"->": "COLON", "=>": "COLON", "→": "COLON", "(": "OPEN", ")": "CLOSE", "•": "SEMI"}
+_MARKS |= {"->": "COLON", "=>": "COLON", "→": "COLON", "(": "OPEN", ")": "CLOSE", "•": "SEMI", "*": "SEMI"}
 _MARKS |= {">=": "GE", "≥": "GE", ">": "GT", "<=": "LE", "≤": "LE", "<": "LT"}
-_MARKS |= {"%": "PERCENT", "+": "PLUS", "&": "AND", "?": "QUESTION", ".": "", "!": ""}
+_MARKS |= {"%": "PERCENT", "+": "PLUS", "@": "AT", "&": "AND", "?": "QUESTION", ".": "", "!": ""}
 _CURRENCY_SIGNS = {"£": "GBP", "€": "EUR", "$": "dollar", "¥": "yen or yuan"}
 
 _ENGLISH_NUMBER = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?")
