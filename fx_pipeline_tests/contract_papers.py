@@ -39,7 +39,7 @@ BODY = """\
 1.1 "Business Day" means a day other than a Saturday, a Sunday or a public holiday in London.
 1.2 "Transaction" means a card payment or a refund that the Merchant submits to the Acquirer.
 2. Services
-2.1 The Acquirer shall process each sales draft and convert foreign currency in accordance with the FX Schedule.
+2.1 The Acquirer shall process each sales draft and convert foreign currency as stated in the FX Schedule.
 2.2 The Acquirer may change the services on thirty days' notice.
 3. Fees
 3.1 The Merchant shall pay a service charge of 1.4% of each Transaction and a chargeback fee of GBP 15.

@@ -8,7 +8,9 @@ from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.reflow import Paragraph
 from fx_pipeline.ingest.contracts.shapes import Label
 
-_RUN_IN = re.compile(rf"([^0-9]{{2,60}}?)(?:\.|:| [{shapes.DASHES}]) (?=[{shapes.OPENING_QUOTES}]?[A-Z]\w* )")
+_RUN_IN = re.compile(
+    rf"([^0-9]{{2,60}}?)(?:\.|:| [{shapes.DASHES}]) (?=[{shapes.OPENING_QUOTES}]?(?:[A-Z][a-z]+|A) )"
+)
 _CAPITALS_LEVEL, _PLAIN_LEVEL = 8, 9
 _DEEPEST = 12
 SIGNATURES = "Signatures"

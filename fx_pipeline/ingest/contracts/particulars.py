@@ -14,8 +14,8 @@ _TITLE_PARAGRAPHS = 4
 _LONGEST_LEGEND_WORDS = 16
 
 _STATUS_WORDS = {
-    "draft": r"draft|unsigned|unexecuted|not (?:yet )?(?:been )?(?:signed|executed|agreed|binding)|proposed|proposal"
-    r"|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template|withdrawn|void"
+    "draft": r"draft|unsigned|unexecuted|not (?:yet )?(?:been )?(?:signed|executed|agreed|binding)"
+    r"|proposed|proposal|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template|withdrawn|void"
     r"|(?:pending|awaiting) (?:counter)?signature",
     "superseded": r"super[sc]eded|obsolete|expired|terminated|cancelled|no longer in (?:force|effect)",
     "executed": r"(?:counter)?signed|executed|execution (?:copy|version)",
@@ -155,7 +155,7 @@ def _opening(paragraphs: Sequence[Paragraph]) -> list[str]:
 
 
 def _statuses(texts: Sequence[str], legends: Sequence[str]) -> set[str]:
-    """A status counts in a legend, or where the document says it of itself: "sales draft" in a clause is none."""
+    """A status counts in a legend, or said of the document itself: "sales draft" in a clause is none."""
     found = set()
     for text in legends:
         if field := _STATUS_FIELD.search(text):

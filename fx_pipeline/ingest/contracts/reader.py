@@ -1,4 +1,4 @@
-"""Sends a file under contracts/ to its reader. All costly work happens here, so the record is worth caching."""
+"""Sends a file under contracts/ to its reader. All costly work is here, so cache the record."""
 
 from dataclasses import asdict
 from datetime import date

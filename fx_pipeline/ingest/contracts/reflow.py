@@ -49,7 +49,8 @@ def paragraphs_of(printed: Sequence[Row]) -> list[Paragraph]:
         last = groups[-1][-1] if groups else None
         if last and not (are_headings[-1] or last.cells or row.cells):
             is_listing = is_listing or last.text.endswith(":")
-            if is_listing if shapes.is_item(row.text) else _carries_on(last, row, is_heading, width):
+            is_next_item = shapes.is_item(row.text) and (is_listing or not last.text.endswith("."))
+            if is_next_item or (not shapes.is_item(row.text) and _carries_on(last, row, is_heading, width)):
                 groups[-1].append(row)
                 continue
         groups.append([row])

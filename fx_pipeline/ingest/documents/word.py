@@ -59,7 +59,7 @@ class _Reader:
         }
         self.document = Document([])
         self.pictures = 0
-        # A file has no pages. Word notes where they fell when it last saved; else only typed breaks are known.
+        # A file has no pages. Word notes where they fell at its last save; else typed breaks count.
         self.has_saved_breaks = next(self.body.iter(_SAVED_BREAK), None) is not None
         self.page = 1
 

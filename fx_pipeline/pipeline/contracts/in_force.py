@@ -15,6 +15,7 @@ from fx_pipeline.pipeline.contracts.wording import provisions_from
 
 Provisions = dict[Clause, Provision]
 DAY = timedelta(days=1)
+_NO_SUCCESSOR = "is marked as superseded, and nothing here replaces it. What did, and when?"
 NO_CONTRACT = (
     "No contract was found for this merchant. Which agreement governs its conversions?"
     " Put it in contracts/ under the merchant's id, or name it in contracts/merchants.csv."
@@ -149,8 +150,7 @@ class InForce:
             if paper.is_superseded and is_last and len(rivals) == 1:
                 yield (
                     EVERY,
-                    f"{paper.name} is marked as superseded, and nothing here replaces it. What did, and"
-                    " when?",
+                    f"{paper.name} {_NO_SUCCESSOR}",
                 )
             for question in _own_doubts(paper, paper.starts, day):
                 yield EVERY, question
@@ -184,7 +184,7 @@ class InForce:
         return provisions
 
     def _amends(self, dated: _Dated, agreement: Standing, since: date) -> bool:
-        """A new agreement starts afresh, unless there is no earlier one that the amendment could belong to."""
+        """A new agreement starts afresh, unless the amendment cites it and there is no earlier one."""
         is_first = not any(other.starts < agreement.starts for other in self.agreements)
         return dated.starts[-1] >= since or (is_first and _cites(dated.amendment, agreement))
 
@@ -227,7 +227,7 @@ class InForce:
             each.starts and each.starts[0] > last.starts[0] and clause in each.change.clauses for each in own
         )
         if amendment.is_superseded and not (is_replaced or amendment.ends):
-            yield f"{amendment.name} is marked as superseded, and nothing here replaces it. What did, and when?"
+            yield f"{amendment.name} {_NO_SUCCESSOR}"
         if not _cites(amendment, agreement) and any(_cites(amendment, other) for other in self.agreements):
             yield (
                 f"{amendment.name} amends another agreement than {agreement.name}. Does it change"

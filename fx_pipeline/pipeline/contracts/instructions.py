@@ -51,7 +51,7 @@ _QUOTES = shapes.OPENING_QUOTES[:3]
 
 @dataclass
 class Instruction:
-    """`body` is the new wording, each sentence with the heading above it. Without one, `said` is only a remark."""
+    """A sentence of the amendment. If it `replaces`, `body` is the new wording, with its headings."""
 
     said: Sentence
     references: list[Reference]

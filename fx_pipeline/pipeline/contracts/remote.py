@@ -18,7 +18,8 @@ BY_TITLE = cue(
     r"(?:fx|foreign exchange|currency conversion|currency) (?:schedule|terms|annex|appendix|provisions)"
 )
 _DEFINITION = re.compile(
-    r"""(?:.{0,60}?[,:] )?(?:\(\w{1,4}\) )?(?:(?:the |an? )?["\u201c\u2018'](?P<quoted>[^"\u201d\u2019']{2,40})["\u201d\u2019']:?"""
+    r"""(?:.{0,60}?[,:] )?(?:\(\w{1,4}\) )?"""
+    r"""(?:(?:the |an? )?["\u201c\u2018'](?P<quoted>[^"\u201d\u2019']{2,40})["\u201d\u2019']:?"""
     r"""|(?P<bare>[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}):?(?= (?:shall )?means?\b))"""
     r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? "
     r"|the |any ))(?P<meaning>.*)"
@@ -107,7 +108,7 @@ def _reached(text: str, named: Clauses) -> Clauses:
     if stated := subjects.stated_anywhere(text):
         return stated
     if precedence := _PRECEDENCE.search(text):
-        # A conflict inside this document shows by itself, since all of it is read. One with another paper cannot.
+        # A conflict inside this document shows by itself, as all of it is read. One with another cannot.
         other = _OTHER_PAPER.search(text)
         covers_schedule = named or re.search(r"(?i)\b(?:schedules|annexes|this agreement)\b", text)
         if other and covers_schedule and _comes_first(other, precedence, text):

@@ -35,7 +35,7 @@ class Passage:
 
 
 def schedule_parts(parts: Sequence[Part]) -> set[int]:
-    """The sections that make up the FX schedule: under an FX title, under the terms' own headings, or bare."""
+    """The sections of the FX schedule: under an FX title, under the terms' own headings, or bare."""
     stated: defaultdict[int, Clauses] = defaultdict(frozenset)
     size: defaultdict[int, int] = defaultdict(int)
     for part in parts:
@@ -103,7 +103,7 @@ def _has_children(parts: Sequence[Part], part: Part) -> bool:
 
 
 def _heading_clause(headed: Sequence[Part]) -> Clause | None:
-    """The term that the nearest heading names. A number alone counts only as C.1 to C.4 with text to match."""
+    """The term that the nearest heading names. A number counts only as C.1 to C.4, with text to match."""
     for part in reversed(headed):
         found = subjects.of_heading(part.heading.text, in_schedule=True)
         is_schedule_title = (
@@ -149,8 +149,13 @@ def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[P
         homes = dict.fromkeys([clause] if clause else filter(None, said))
         yield from (Passage(part.heading, home, part.places) for home in homes)
     home = None
+    passed: set[Clause | None] = set()
     for sentence, own in zip(sentences, said, strict=True):
         carries_on = not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)
+        if not clause and carries_on and home and own == "C.1" != home and own in passed:
+            # "Transactions presented in EUR are exempt" may well go on with the term before it.
+            yield Passage(sentence, home, part.places)
+        passed.add(own)
         home = clause or own or (home if carries_on else None)
         if home or part.index:
             yield Passage(sentence, home, part.places, "" if home else heading)

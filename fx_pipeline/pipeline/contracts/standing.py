@@ -100,7 +100,7 @@ class Standing:
 
     @cached_property
     def starts(self) -> list[date]:
-        """An amendment's own date is often not the day it takes effect, so only an agreement falls back on it."""
+        """An amendment seldom takes effect on the date it bears, so it never falls back on that."""
         return self.paper.days("starts") or (self.paper.days("dated") if self.kind != "amendment" else [])
 
     @cached_property

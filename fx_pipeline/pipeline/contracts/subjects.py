@@ -52,7 +52,9 @@ _ROUNDING = cue(
     r"|(?:fractions?|parts?) of (?:an? |the )?(?:penny|cent|minor unit)|(?:nearest|closest|whole) (?:penny"
     r"|cent|minor unit)"
 )
-_TRADING = cue(r"accept\w*|present\w*|denominated|settle\w*|pay\w*|paid|remit\w*|currenc\w+|take")
+_TRADING = cue(
+    r"accept\w*|present\w*|denominated|settle\w*|pay\w*|paid|remit\w*|currenc\w+|take|submit\w*|fund\w*|bank account"
+)
 _CARD_TRADE = cue(
     r"transactions?|settle\w*|presentment|card payments?|customers?|cardholders?|sales|proceeds|refunds?"
 )

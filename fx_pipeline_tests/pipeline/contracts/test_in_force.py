@@ -286,7 +286,8 @@ def test_provisions_tile_all_time_whatever_the_order_of_the_files():
     files = {
         "M-1/a.txt": agreement("Effective date: 1 January 2026\nExpiry date: 31 December 2026"),
         "M-1/b.txt": amendment(REPLACING),
-        "M-1/c.toml": 'effective_from = 2026-03-01\neffective_to = 2026-03-31\n[rounding]\nrounding = "truncate"',
+        "M-1/c.toml": "effective_from = 2026-03-01\neffective_to = 2026-03-31\n"
+        '[rounding]\nrounding = "truncate"',
     }
     provisions = library(files).provisions("M-1")
     assert hash(provisions) == hash(library(dict(reversed(files.items()))).provisions("M-1"))

@@ -151,3 +151,16 @@ def test_a_missing_term_is_a_question():
 def test_a_subheading_in_unknown_words_stays_with_its_sentences():
     more = "12.5 Kiosk trade\nTransactions presented in USD carry a markup of 80 basis points.\n"
     assert "Kiosk trade" in in_force({"M-1.txt": agreement(terms=SECTION_12 + more)})["C.3"].text.sentences
+
+
+def test_in_a_block_of_prose_a_sentence_on_currencies_may_go_on_with_the_markup():
+    sentence = "Transactions presented in JPY are exempt."
+    text = " ".join([*TERMS[:3], sentence, TERMS[3]])
+    assert sentence in in_force({"M-1.txt": text})["C.3"].text.sentences
+
+
+@pytest.mark.parametrize("width", range(40, 80, 3))
+def test_a_list_inside_a_sentence_stays_whole_wherever_rows_wrap(width):
+    sentence = "For this Schedule the Transaction Currencies are (a) the euro; (b) the yen; and (c) the rand."
+    text = "\n".join(wrapped(schedule().replace(SENTENCES["C.1"][0], sentence), width))
+    assert in_force({"M-1.txt": text})["C.1"].text.sentences[0] == sentence
