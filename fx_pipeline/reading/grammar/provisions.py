@@ -31,7 +31,8 @@ class Provision:
     """It says "subject to" or "unless stated otherwise"."""
     refers_back: bool = False
     covers: frozenset[str] = frozenset()
-    """The dimensions on which it insists that it reaches every line: "whatever the currency"."""
+    """The dimensions on which it insists that it reaches every line ("whatever the currency"), and
+    the currencies that it insists on by name ("even in euros")."""
     excepts: "Provision | None" = None
 
 
@@ -127,4 +128,5 @@ class Contest:
     def _insists(one: Provision, other: Provision) -> bool:
         """Whether `one` claims every line on just the dimensions by which `other` picks its own."""
         apart = other.when.dimensions - one.when.dimensions
-        return bool(apart) and apart <= one.covers
+        named = {value for dimension, value in other.when.marks if dimension == "currency"}
+        return bool(apart) and apart <= one.covers | ({"currency"} if named <= one.covers else set())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
-from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
+from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 
 _SIGNS = tag_set("WHICH USUALLY NOT RATHER WAS REPLACE QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
 _BINDING = "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN DROP BD"
@@ -43,7 +43,7 @@ _CONCEDING = tag_set("WHATEVER EVEN_IF WHETHER")
 _CONCESSION_ENDS = tag_set("COMMA SEMI CLOSE BUT COLON OPEN IF UNLESS EXCEPT")
 _MAIN_CLAUSE = tag_set("FIG MARKUP NIL RATE REFRATE ROUND MODE UP DOWN DROP FAVOUR NEAREST")
 _CONDITIONS = tag_set("CUR NUM DATE TIME AMBIGUOUS")
-_DIMENSIONS = {"CURRENCY": "currency", "OWNCURRENCY": "currency", "CUR": "currency", "KIND": "kind"}
+_DIMENSIONS = {"CURRENCY": "currency", "OWNCURRENCY": "currency", "KIND": "kind"}
 _DIMENSIONS |= {"SIZE": "size", "LARGER": "size", "NUM": "size", "CLOCK": "time", "DATE": "date"}
 
 _MAY_VARY = tag_set(
@@ -95,8 +95,7 @@ def _with_concessions(tokens: Tokens) -> Tokens:
     ):
         return (*tokens[: start + 1], *_with_concessions(tokens[start + 1 :]))
     dimensions = {_DIMENSIONS[tag] for tag in said if tag in _DIMENSIONS}
-    if "CUR" in said:
-        dimensions.discard("currency")
+    dimensions.update(code for codes in values_of(tokens[start:end], "CUR") for code in codes)
     covers = Token("COVERS", dimensions, " ".join(token.text for token in tokens[start:end]))
     return (*tokens[:start], covers, *_with_concessions(tokens[end:]))
 

@@ -40,7 +40,11 @@ SALES_AND_REFUNDS = (
     ),
     Rule("(WHETHER|BE IT) (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),
     Rule("(?<= COMMA) (FOR|ON|TO)? {BOTHKINDS} (?= COMMA|CLOSE|SEMI|$)", "COVERS"),
-    Rule("(ALIKE|SAME) (FOR|TO|ON) {KIND|PAYMENT} (FOR|TO|ON) {KIND|PAYMENT}", "COVERS", _both_kinds),
+    Rule(
+        "(ALIKE|SAME|(?<= COMMA)) (FOR|TO|ON) {KIND|PAYMENT} (FOR|TO|ON) {KIND|PAYMENT}",
+        "COVERS",
+        _both_kinds,
+    ),
     Rule("{BOTHKINDS} (ALIKE|INCLUSIVE)", "COVERS"),
     Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),
     Rule("^ SAME (BE|APPLY|FOR|TO|ON|ROUND)* {KIND} $", "COVERS", lambda _: {"kind"}),
@@ -49,5 +53,6 @@ SALES_AND_REFUNDS = (
     ),
     Rule("(NODISTINCTION {BOTHKINDS}|{BOTHKINDS} BE? NODISTINCTION)", "COVERS", lambda *_: {"kind"}),
     Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
+    Rule("(?<= CURRENCY|TXN) COMMA? AND ALSO (FOR|ON|TO) KIND $", "COVERS", lambda: {"kind"}),
     Rule("BOTHKINDS", "TXN"),
 )

@@ -49,6 +49,10 @@ def _down(figure: Decimal) -> Change | None:
     return _by(figure, -1)
 
 
+def _share(count: Decimal | str, part: str) -> str:
+    return str(count * Decimal(part)) if isinstance(count, Decimal) else part
+
+
 def _of_sales(scale: str, kind: str | None, named: When | None) -> Change | None:
     is_of_sales = kind == "sale" or (named is not None and named.marks == {("kind", "sale")})
     return Change(Decimal(scale), of_sales=True) if is_of_sales else None
@@ -102,6 +106,15 @@ _TIDYING = (
     drop("HOLDER"),
     Rule("INTO", "CONVERT"),
     Rule("CONVERT MARKUP", "MARKUP"),
+    Rule("{NUM|ONE} {PART} (?= THAT|IT|STANDARD|MARKUP|FIGURE)", "PART", _share),
+    drop("((?<= APPLY RATE)|(?<= BE RATE)|(?<= TO RATE)) ON ALL? TOPIC"),
+    drop("(?<= ACQUIRER) RAISE (?= REFRATE BY (MARKUP|FIG))"),
+    Rule(
+        "{KIND} (OPEN|COMMA) (BUT|AND)? NOT {KIND} (CLOSE|COMMA)",
+        "KIND",
+        lambda kind, other: kind if kind != other else None,
+    ),
+    Rule("(?<= CURRENCY) BUT (?= CUR)", "EXCEPT"),
     drop("(?<= RATE|REFRATE) BE? ADJUSTED (BY|FOR)? (?= MARKUP|FIG)"),
     drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),
     drop("LARGER (?= (TXN|PAYMENT|KIND) (OPEN|COMMA|THATIS|IT|THOSE)* (GT|GE|LT|LE|UPTO|NUM))"),

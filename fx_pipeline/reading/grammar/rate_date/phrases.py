@@ -31,8 +31,21 @@ def _on_an_open_day(one: When, other: When) -> When | None:
     return one.both(other) if ("day", "open") in one.marks | other.marks else None
 
 
+def _late_or_closed(one: When, other: When) -> When | None:
+    """ "Late captures, weekends and holidays" is a list."""
+    is_list = (
+        one.dimensions == {"time"} and other.dimensions == {"day"} and ("day", "open") not in other.marks
+    )
+    return one.either(other) if is_list else None
+
+
 SOURCES = (
     Rule("REFRATE", "RATE"),
+    drop("((?<= PUBLISH|SHEET|RATE) ON? DAILY|(?<= RATE|PUBLISH) ON START (?= SETTLE|CAPTURE|DAY))"),
+    drop("(?<= TIME) ON? DAILY"),
+    Rule("DAY (?= (BEFORE|AFTER|PRECEDING|FOLLOWING) [^COMMA]* COMMA? INBUSINESSDAYS)", "BD"),
+    drop("COMMA? INBUSINESSDAYS"),
+    drop("COMMA? AND? IT? BE? NOT (CHANGE|REPLACE) (IF RATE|LATER|FOR)+ (LATER|ROLL|CHANGE)* $"),
     Rule(
         "(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|BY|AT|UPTO|CUTOFF|BE|COLON) {NUM} (?! BD|DAY)",
         "TIME",
@@ -58,7 +71,7 @@ TIMES = (
     Rule("(AT|FROM|GE)? TIME EXACTLY? COMMA? OR_MORE", "COND", lambda: _timed("GE")),
     Rule("(AT|BY|UPTO)? TIME EXACTLY? OR_LESS", "COND", lambda: _timed("LE")),
     Rule("(UPTO|BY|LE|TO) TIME (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE)", "COND", lambda: _timed("LE")),
-    Rule("(FROM|GE) TIME (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE)", "COND", lambda: _timed("GE")),
+    Rule("(FROM|GE) TIME (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE) OR_MORE?", "COND", lambda: _timed("GE")),
     Rule("{GE|LE|GT|LT|AFTER|BEFORE|FROM|BY} EXACTLY? TIME EXACTLY?", "COND", _timed),
     Rule("(AT? EXACTLY (AT|ON)? TIME|(AT|ON)? TIME EXACTLY|(?<= CAPTURE) AT TIME)", "COND", lambda: _EXACTLY),
     Rule("EXACTLY (AT|ON) IT", "COND", lambda: _EXACTLY),
@@ -70,12 +83,16 @@ TIMES = (
         lambda: _timed("GT"),
     ),
     Rule("(?<= BE|DEEM|CONTINUES|NOT) INTIME", "COND", lambda: _timed("LE")),
-    Rule("(MISSED|(?<= COMMA|SEMI|AND) AFTER THAT (?! DAY|BD))", "COND", lambda: _timed("GT")),
+    Rule("(MISSED|(?<= COMMA|SEMI|AND|TXN) AFTER THAT (?! DAY|BD))", "COND", lambda: _timed("GT")),
     Rule("^ AFTER THAT (?= COMMA)", "COND", lambda: _timed("GT")),
     drop("NORATE"),
+    drop(
+        "(BE? NO NOW? RATE (BE PUBLISH)?|RATE BE NOT PUBLISH|ACQUIRER NOT PUBLISH NOW? RATE) (?= (ON|AT|FOR|GT) CLOSED .* COMMA SO)"
+    ),
+    drop("(?<= SO TXN|SO PAYMENT) CAPTURE (THEN|ON IT DAY)"),
     drop("^ TIME OPEN (?= .* TIME)"),
     Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),
-    Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("LT")),
+    Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT|ONE)", "COND", lambda: _timed("LT")),
     Rule("ANYTIME (IT|TXN|PAYMENT|MERCHANT|BE|WAS)* (CAPTURE (IT)?)?", "COVERS", lambda: {"time"}),
     Rule("(WHATEVER|AT ALL) CLOCK (CAPTURE|DAY)? (IT BE CAPTURE)?", "COVERS", lambda: {"time"}),
     Rule("(CLOCK CAPTURE?|CAPTURE CLOCK) (IRRELEVANT|NOEFFECT RATE?)", "COVERS", lambda: {"time"}),
@@ -121,6 +138,7 @@ CLOSED_CONDITIONS = (
     Rule("(?<= IF) NOT (BE|ON)? BD", "COND", lambda: _CLOSED),
     Rule(f"({_THAT_DAY} (BE|ON)+)? {{CLOSED}}", "COND", lambda days: one_of("day", days.split())),
     Rule("NEEDED", "COND", lambda: _CLOSED),
+    Rule("{COND} (TXN|PAYMENT|CAPTURE)? COMMA {COND}", "COND", _late_or_closed),
     Rule("{COND} (AND|AND_ALSO) (CAPTURE|BE|WAS|IT|TXN|PAYMENT)* {COND}", "COND", _on_an_open_day),
 )
 
