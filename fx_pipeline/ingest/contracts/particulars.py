@@ -15,7 +15,8 @@ _LONGEST_LEGEND_WORDS = 16
 
 _STATUS_WORDS = {
     "draft": r"draft|unsigned|unexecuted|not (?:yet )?(?:been )?(?:signed|executed|agreed|binding)"
-    r"|proposed|proposal|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template|withdrawn|void"
+    r"|proposed|proposal|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template"
+    r"|withdrawn|void"
     r"|(?:pending|awaiting) (?:counter)?signature",
     "superseded": r"super[sc]eded|obsolete|expired|terminated|cancelled|no longer in (?:force|effect)",
     "executed": r"(?:counter)?signed|executed|execution (?:copy|version)",

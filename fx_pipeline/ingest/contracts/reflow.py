@@ -12,13 +12,20 @@ from fx_pipeline.ingest.documents.model import Row
 _CONTENTS = re.compile(r"(?:table of )?contents:?|index", re.IGNORECASE)
 _LEADER = re.compile(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
 _HANGS = re.compile(r"(?:[,-]|\b(?:the|of|in|to|and|or|is|a|under|with|by|clause|section|paragraph))$")
-_OPENS_SENTENCE = re.compile(r"(?:The|This|These|An?|Each|Every|All|We|You|Your|Our|If|Where|With|From|For) ")
+_OPENS_SENTENCE = re.compile(
+    r"(?:Clauses?|Section|Paragraph|The|This|These|An?|Each|Every|All|We|You|Your|Our|If|Where|With|From"
+    r"|For) "
+)
+_ENDS_IN_VALUE = re.compile(r"(?:\b(?:19|20)[0-9]{2}|-[0-9]+)$")
+"""A year, a date or an id."""
+_LONGEST_FIELD = 45
 _LONGEST_CONTENTS_ROWS = 400
 _NARROWEST_WRAP = 30
 _KEEPS_HYPHEN = re.compile(
     r"non|half|cut|mark|mid|cross|multi|same|next|one|third|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+_FIXED_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 
@@ -35,7 +42,8 @@ class Paragraph:
 
 
 def paragraphs_of(printed: Sequence[Row]) -> list[Paragraph]:
-    cleaned = (replace(row, text=row.text.translate(_INVISIBLE | _LIGATURES).strip()) for row in printed)
+    plain = _INVISIBLE | _FIXED_SPACES | _LIGATURES
+    cleaned = (replace(row, text=row.text.translate(plain).strip()) for row in printed)
     rows = _without_contents([row for row in cleaned if row.text])
     lengths = sorted(len(row.text) for row in rows)
     width = max(lengths[len(lengths) * 9 // 10], _NARROWEST_WRAP) if rows else 0
@@ -94,7 +102,9 @@ def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
     is_numbered_heading = is_heading and shapes.label_of(text)
     if (is_numbered_heading or _ends_early(last, row, width)) and not _HANGS.search(last.text[-20:]):
         return False
-    is_marked = is_marked or bool(_OPENS_SENTENCE.match(text))
+    if _are_fields(last) and _ENDS_IN_VALUE.search(last.text[-20:]) and len(last.text) < _LONGEST_FIELD:
+        return False
+    is_marked = is_marked or _are_fields(last) or bool(_OPENS_SENTENCE.match(text))
     is_set_apart = row.is_spaced and row.page == last.page
     return not ((is_set_apart and is_marked) or (is_heading and row.level) or _are_fields(last, row))
 

@@ -18,6 +18,14 @@ from fx_pipeline.reading.guards.wording import cue
 _RECITAL = cue(
     r"wish\w*|whereas|want|amends|varies|as follows|(?:as )?set out below|following (?:changes?|amendments?)"
 )
+_SOME_LINES = cue(
+    r"refunds?|sales|(?:the above|the foregoing|this|it) (?:applies|does not apply)(?! from| on)"
+)
+_REVOCATION = cue(
+    r"(?:amendment|addendum|variation) (?:no\. )?\S+ (?:is|are) (?:hereby )?(?:revoked|withdrawn|cancelled"
+    r"|void)"
+    r"|(?:revokes|withdraws|cancels) (?:the )?(?:\w+ )?(?:amendment|addendum|variation)"
+)
 _CONDITION = re.compile(
     r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.*"
     r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial"
@@ -81,9 +89,20 @@ def changes_of(
             r"(?i)conflict|inconsisten|counterpart|only (?:the )?(?:clause|paragraph|section)", text
         ):
             changes.append(_doubt(instruction, whole, passages))
+        elif _REVOCATION.search(text):
+            changes.append(_doubt(instruction, EVERY, passages))
+        elif whole and not instruction.replaces and _carves_out(text):
+            changes.append(_doubt(instruction, whole, passages))
         elif not changes and not is_closing(text) and (named := _named(instruction, known, passages)):
             changes.append(_doubt(instruction, subjects.mentioned(text) or named, passages))
     return [change for change in changes if change.clauses]
+
+
+def _carves_out(text: str) -> bool:
+    """Whether a remark beside the new wording singles out some lines, or leans on that wording."""
+    if subjects.OTHER_TOPIC.search(text):
+        return False
+    return bool(_SOME_LINES.search(text)) or (subjects.names_currency(text) and not subjects.could_vary(text))
 
 
 def _named(instruction: Instruction, known: set[Place], passages: Sequence[Passage]) -> Clauses:

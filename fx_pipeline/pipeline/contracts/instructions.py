@@ -46,6 +46,11 @@ _FROM = re.compile(
     rf"|effect on)(?: and including)? (?P<date>{DATE})",
     re.IGNORECASE,
 )
+_OWN_DATE = cue(r"(?:from|on|as of) (?:and after )?(?:the (?:amendment )?effective date|that date)")
+_TIMING = re.compile(
+    rf"\b(?:from|until|till|during|once|upon|when|while|months?|weeks?|days?)\b|{DATE}", re.I
+)
+"""Any timing that is left once a plain starting date is taken out."""
 _QUOTES = shapes.OPENING_QUOTES[:3]
 
 
@@ -180,4 +185,5 @@ def _edits_part(lead: str) -> bool:
         lead,
     )
     is_quoted = re.search(r"[\"\u201c][^\"\u201d]*[0-9][^\"\u201d]*[\"\u201d]", rest)
-    return bool(_PARTIAL.search(rest) or is_quoted or subjects.FIGURE.search(rest))
+    is_timed = _TIMING.search(_OWN_DATE.sub("", _FROM.sub("", OTHER_AGREEMENT.sub("", rest))))
+    return bool(_PARTIAL.search(rest) or is_quoted or is_timed or subjects.FIGURE.search(rest))

@@ -9,6 +9,7 @@ from typing import Any
 
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.ingest.contracts.shapes import without_item_marker
+from fx_pipeline.pipeline.contracts.subjects import could_vary
 from fx_pipeline.reading.sentences import split_sentences
 
 Place = tuple[str, str]
@@ -106,10 +107,15 @@ _PARTICULAR = re.compile(
 )
 
 
+def _is_particular(text: str) -> bool:
+    says_more = could_vary(text) or re.search(r"(?i)\b(?:clause|paragraph|section)s? \S*[0-9]", text)
+    return bool(_PARTICULAR.match(text)) and not says_more
+
+
 def wording_of(part: Part) -> list[Sentence]:
     """Its sentences, less those that only date, identify or sign the document."""
     is_signing = part.heading.text == SIGNATURES
-    return [each for each in part.sentences if not _PARTICULAR.match(each.text)][is_signing:]
+    return [each for each in part.sentences if not _is_particular(each.text)][is_signing:]
 
 
 def where(sentence: Sentence) -> str:

@@ -53,7 +53,8 @@ _ROUNDING = cue(
     r"|cent|minor unit)"
 )
 _TRADING = cue(
-    r"accept\w*|present\w*|denominated|settle\w*|pay\w*|paid|remit\w*|currenc\w+|take|submit\w*|fund\w*|bank account"
+    r"accept\w*|present\w*|denominated|settle\w*|pay\w*|paid|remit\w*|currenc\w+|take|submit\w*|fund\w*"
+    r"|bank account"
 )
 _CARD_TRADE = cue(
     r"transactions?|settle\w*|presentment|card payments?|customers?|cardholders?|sales|proceeds|refunds?"

@@ -93,6 +93,9 @@ def test_an_amendment_replaces_only_the_clause_it_names_from_its_date(base, word
         "The markup is reduced by 20 basis points.",
         f"Clause 19.9 is replaced by the following: {NEW}",
         "Clause 12.3 is deleted.",
+        f'Clause 12.3 is replaced by the following: "{NEW}"\n\nRefunds keep the old price.',
+        f"From the next billing cycle, clause 12.3 is replaced by the following: {NEW}",
+        f"Until 20 July 2026, clause 12.3 is replaced by the following: {NEW}",
         f"Clause 12.3 is replaced by the following: {NEW}\n\nThis Amendment applies for three months.",
     ],
 )
@@ -305,3 +308,19 @@ def test_a_listed_contract_is_not_a_version_of_one_with_a_like_name():
         "standard-v2.txt": agreement(JUNE, bps=90),
     }
     assert [markup(in_force(files, merchant=each)) for each in ("M-1", "M-2")] == ["205", "90"]
+
+
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+@pytest.mark.parametrize("opening", [JUNE, f"{JUNE}\nStatus: Executed"])
+def test_an_instruction_right_below_the_particulars_is_not_lost(opening, gap):
+    text = f"Amendment\n{opening}{gap}Clause C.3 is replaced as follows.\n{NEW}\nAll other terms stand."
+    assert wording(in_force({"M-1/a.txt": schedule(), "M-1/b.txt": text})) == AMENDED
+
+
+def test_a_revoked_amendment_is_a_question():
+    files = {
+        "M-1/a.txt": agreement(),
+        "M-1/b.txt": amendment(REPLACING, JUNE),
+        "M-1/c.txt": amendment("Amendment No. 1 is revoked."),
+    }
+    assert "M-1/c.txt" in markup(in_force(files))

@@ -164,3 +164,8 @@ def test_a_list_inside_a_sentence_stays_whole_wherever_rows_wrap(width):
     sentence = "For this Schedule the Transaction Currencies are (a) the euro; (b) the yen; and (c) the rand."
     text = "\n".join(wrapped(schedule().replace(SENTENCES["C.1"][0], sentence), width))
     assert in_force({"M-1.txt": text})["C.1"].text.sentences[0] == sentence
+
+
+def test_no_break_spaces_are_spaces():
+    text = "\n".join(wrapped(agreement(), 78)).replace(" ", "\u00a0")
+    assert wording(in_force({"M-1.txt": text})) == SENTENCES
