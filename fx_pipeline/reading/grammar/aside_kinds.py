@@ -149,7 +149,7 @@ _KINDS = (*_OTHER_TOPICS, *_NOT_BINDING, *_HISTORY, *_FUTURE_CHANGES, *_FOLLOW_O
 
 SIGNS = tag_set(
     "TOPIC RESERVE REPORTS OTHERFEE FEE SEPARATE SETTLE SHEET PUBLISH DECIMALS INDICATIVE EXAMPLE WEEKDAY "
-    "RIVALS FORMERLY FORMER OTHERS REVOKED NOTICE CONSENT NOEFFECT RISK REFUSED WOULD REPLACE IRRELEVANT"
+    "RIVALS FORMERLY FORMER OTHERS REVOKED NOTICE CONSENT NOEFFECT RISK NOTHING REFUSED WOULD REPLACE IRRELEVANT"
 )
 """A first aside holds at least one of these, so most sentences need no closer look."""
 
@@ -188,16 +188,15 @@ def _traits(tokens: Tokens, subject: Subject) -> set[str]:
 
 
 def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -> bool:
+    if not follows_aside and SIGNS.isdisjoint(tags_of(tokens)):
+        return False
     said = without_disclaimers(tokens)
     if not said:
         return follows_aside or not tags_of(tokens).isdisjoint(("TOPIC", "TERMS"))
     traits = _traits(said, subject) | (set() if follows_aside else {"FIRST"})
     if len(said) == len(tokens):
         traits.add("UNDISCLAIMED")
-    return any(
-        kind.barred.isdisjoint(traits) and kind.shape.may_match(traits) and kind.shape.found_in(said)
-        for kind in _KINDS
-    )
+    return any(kind.barred.isdisjoint(traits) and kind.shape.found_in(said) for kind in _KINDS)
 
 
 def carries_on(tokens: Tokens, subject: Subject) -> bool:

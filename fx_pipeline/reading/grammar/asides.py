@@ -11,6 +11,7 @@ from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, t
 _JOINERS = tag_set("SEMI COMMA AND BUT COLON OPEN CLOSE DASH WHICH")
 _NEW_SUBJECTS = tag_set("TOPIC OTHERFEE SEPARATE RESERVE NOTICE NOW")
 _AFTER_A_COMMA = tag_set("AND BUT EXAMPLE SO BECAUSE")
+_SUBORDINATING = ("although", "though", "while", "whilst", "whereas")
 _PAST = tag_set("FORMERLY FORMER OTHERS")
 _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
@@ -28,42 +29,35 @@ def _closing(tokens: Tokens, at: int) -> int:
     )
 
 
-def _is_parenthetic(tokens: Tokens, at: int) -> bool:
-    """The comma before ", however," or ", for example,", which parts nothing."""
-    return tags_of(tokens[at + 1 : at + 3]) in ({"BUT", "COMMA"}, {"EXAMPLE", "COMMA"})
+def _opens_an_insertion(tokens: Tokens, at: int) -> bool:
+    tag = tokens[at].tag
+    return (tag == "OPEN" and tokens[at + 1].tag in SIGNS) or (
+        tag in ("COMMA", "OPEN") and _INSERTED.found_in(tokens[at:])
+    )
+
+
+def _opens_a_part(tokens: Tokens, at: int) -> bool:
+    before, tag, following = (token.tag for token in tokens[at - 1 : at + 2])
+    if tag == "COMMA":
+        # ", however," and ", for example," part nothing.
+        is_parenthetic = tags_of(tokens[at + 1 : at + 3]) in ({"BUT", "COMMA"}, {"EXAMPLE", "COMMA"})
+        return following in _AFTER_A_COMMA and not is_parenthetic
+    if tag in ("COLON", "AND") and before == "REVOKED":
+        return following not in ("REVOKED", "REPLACE", "BE")
+    if tag in ("AND", "BUT"):
+        return following in _NEW_SUBJECTS and before != "COMMA" and before not in _NEW_SUBJECTS
+    return tag == "SEMI"
 
 
 def _starts(tokens: Tokens) -> list[int]:
     starts = {0, len(tokens)}
-    if tokens[0].tag == "BUT" and tokens[0].text.lower() in (
-        "although",
-        "while",
-        "whilst",
-        "though",
-        "whereas",
-    ):
+    if tokens[0].tag == "BUT" and tokens[0].text.lower() in _SUBORDINATING:
         starts.add(_closing(tokens, 0))
     for at in range(1, len(tokens) - 1):
-        before, tag, following = (token.tag for token in tokens[at - 1 : at + 2])
-        if (tag == "OPEN" and following in SIGNS) or (
-            tag in ("COMMA", "OPEN") and _INSERTED.found_in(tokens[at:])
-        ):
+        if _opens_an_insertion(tokens, at):
             end = _closing(tokens, at)
             starts |= {at, end + (end < len(tokens) and tokens[end].tag != "SEMI")}
-        elif (
-            tag == "SEMI"
-            or (tag == "COMMA" and following in _AFTER_A_COMMA and not _is_parenthetic(tokens, at))
-            or (
-                tag in ("COLON", "AND")
-                and before == "REVOKED"
-                and following not in ("REVOKED", "REPLACE", "BE")
-            )
-            or (
-                tag in ("AND", "BUT")
-                and following in _NEW_SUBJECTS
-                and before not in {"COMMA", *_NEW_SUBJECTS}
-            )
-        ):
+        elif _opens_a_part(tokens, at):
             starts.add(at)
     return sorted(starts)
 
@@ -75,39 +69,39 @@ def _bare(part: Tokens) -> Tokens:
 
 
 def _is_disowned(sentence: Sentence, following: Sequence[Sentence]) -> bool:
-    """Such as "Our standard terms say so. That does not apply to you."."""
+    """Whether it gives other people's terms, and the next sentence says that they do not apply."""
     if _PAST.isdisjoint(tags_of(sentence.tokens)) or not following:
         return False
     denial = following[0].tokens[: _starts(following[0].tokens)[1]] if following[0].tokens else ()
     return "REVOKED" in tags_of(denial) and _DISOWNS.found_in(denial)
 
 
-def _sorted_out(sentence: Sentence, subject: Subject, follows_aside: bool) -> tuple[Sentence, bool]:
+def _continues(part: Tokens, kept: Tokens, aside: Tokens, subject: Subject) -> bool:
+    """Whether a part is only the rest of the aside just before it in the same sentence."""
+    if "EXAMPLE" in tags_of(aside):
+        return part[0].tag in ("COMMA", "DASH") and "BUT" not in tags_of(part)
+    return (
+        bool(aside)
+        and not kept
+        and part[0].tag in ("COMMA", "AND", "SEMI")
+        and carries_on(_bare(part), subject)
+    )
+
+
+def _sorted_out(sentence: Sentence, subject: Subject, follows_aside: bool) -> Sentence:
     kept: Tokens = ()
     aside: Tokens = ()
     for start, end in pairwise(_starts(sentence.tokens)):
         part = sentence.tokens[start:end]
-        bare = _bare(part)
-        in_example = (
-            part[0].tag in ("COMMA", "DASH")
-            and "EXAMPLE" in tags_of(aside)
-            and tags_of(part).isdisjoint(("BUT", "SEMI"))
-        )
-        goes_on = (
-            bool(aside) and not kept and part[0].tag in ("COMMA", "AND", "SEMI") and carries_on(bare, subject)
-        )
-        follows_aside = bool(bare) and (
-            (follows_aside and (in_example or goes_on))
-            or (
-                (follows_aside or not SIGNS.isdisjoint(tags_of(bare)))
-                and is_aside(bare, subject, follows_aside=follows_aside)
-            )
+        follows_aside = bool(_bare(part)) and (
+            (follows_aside and _continues(part, kept, aside, subject))
+            or is_aside(_bare(part), subject, follows_aside=follows_aside)
         )
         if follows_aside:
             aside += part
         else:
             kept += part
-    return sentence._replace(tokens=kept, aside=aside), follows_aside and not kept
+    return sentence._replace(tokens=kept, aside=aside)
 
 
 def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sentence]:
@@ -117,8 +111,9 @@ def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sent
     for at, sentence in enumerate(sentences):
         if sentence.tokens and (follows_aside or not SIGNS.isdisjoint(tags_of(sentence.tokens))):
             if _is_disowned(sentence, sentences[at + 1 :]):
-                sentence, follows_aside = sentence._replace(tokens=()), True
+                sentence = sentence._replace(tokens=())
             else:
-                sentence, follows_aside = _sorted_out(sentence, subject, follows_aside)
+                sentence = _sorted_out(sentence, subject, follows_aside)
+            follows_aside = not sentence.tokens
         result.append(sentence)
     return result

@@ -1,7 +1,7 @@
 """Composes C.1's phrases: lists of currencies, and the verbs that accept, refuse or settle them."""
 
 from fx_pipeline.reading.grammar.shared_phrases import CURRENCY_LISTS, SALES_AND_REFUNDS, SMALL_WORDS
-from fx_pipeline.reading.grammar.text.rules import Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 _VERB = "(ACCEPT|SUPPORT|TAKE|ADD|PAY|APPLY)"
 _CHAFF = (
@@ -68,14 +68,13 @@ _REMARKS = (
 
 # Each of these leaves the list open or the term to a choice, in words that are harmless elsewhere.
 _OPEN_ENDS = (
-    Rule("CUR COMMA? (AND|OR|PLUS) [^CUR SEMI SETTLE PAY THOSE REFUSE NOT]+ $", "UNKNOWN"),
-    Rule(
-        "^ (?= .* (ALL|SHEET|CUSTOMER)) [^CUR THOSE SETTLE]* (ACCEPT|SUPPORT|TAKE) [^CUR THOSE]* CURRENCY [^CUR THOSE]* $",
-        "UNKNOWN",
+    refuse("CUR COMMA? (AND|OR|PLUS) [^CUR SEMI SETTLE PAY THOSE REFUSE NOT]+ $"),
+    refuse(
+        "^ (?= .* (ALL|SHEET|CUSTOMER)) [^CUR THOSE SETTLE]* (ACCEPT|SUPPORT|TAKE) [^CUR THOSE]* CURRENCY [^CUR THOSE]* $"
     ),
-    Rule("MAY (ALSO|BE)* (ADD|REVOKED|REFUSE|SETTLE)", "UNKNOWN"),
-    Rule("(^|(?<= COMMA|AND|SEMI)) MERCHANT PAY", "UNKNOWN"),
-    Rule("ONE (?= CUR)", "UNKNOWN"),
+    refuse("MAY (ALSO|BE)* (ADD|REVOKED|REFUSE|SETTLE)"),
+    refuse("(^|(?<= COMMA|AND|SEMI)) MERCHANT PAY"),
+    refuse("ONE (?= CUR)"),
 )
 
 _VERBS = (

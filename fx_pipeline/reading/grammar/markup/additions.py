@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
-from fx_pipeline.reading.grammar.markup.phrases import Change
+from fx_pipeline.reading.grammar.markup.values import Change
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tags_of
 from fx_pipeline.reading.grammar.unread import Unread, quote
 

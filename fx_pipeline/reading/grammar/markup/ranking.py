@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION
+from fx_pipeline.reading.grammar.markup.values import NOUN
 from fx_pipeline.reading.grammar.provisions import Provision, Ranking
 from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
-_NOUN = "(MARKUP|FIGURE|RATE)"
 _WORDS = PUNCTUATION | tag_set(
     "PREVAIL FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE APPLY BE TO FOR ON "
     "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHICHEVER EITHER COVERS"
@@ -19,18 +19,18 @@ _PHRASES = (
     Rule("{AMOUNT} OR_MORE?", "SEVERAL", lambda amount: True if amount[0] == 2 else None),
     Rule("{NAMED}", "WINNER", lambda when: when.marks),
     Rule(
-        f"{_NOUN} (FOR|ON) {{HEAD}} {{COND}}?",
+        f"{NOUN} (FOR|ON) {{HEAD}} {{COND}}?",
         "WINNER",
         lambda head, more: head.marks | (more.marks if more else set()),
     ),
-    Rule(f"{_NOUN} (FOR|ON) {{COND}} HEAD?", "WINNER", lambda when: when.marks),
-    Rule(f"(CURRENCY {_NOUN}|{_NOUN} (FOR|BY|ON) CURRENCY)", "WINNER", lambda: {("currency", None)}),
+    Rule(f"{NOUN} (FOR|ON) {{COND}} HEAD?", "WINNER", lambda when: when.marks),
+    Rule(f"(CURRENCY {NOUN}|{NOUN} (FOR|BY|ON) CURRENCY)", "WINNER", lambda: {("currency", None)}),
     Rule(
-        f"((SIZE|LARGER HEAD) {_NOUN}|{_NOUN} (FOR|BY|ON) (SIZE|LARGER HEAD))",
+        f"((SIZE|LARGER HEAD) {NOUN}|{NOUN} (FOR|BY|ON) (SIZE|LARGER HEAD))",
         "WINNER",
         lambda: {("size", None)},
     ),
-    Rule(f"((DAY|CAPTURE) {_NOUN}|{_NOUN} (FOR|BY|ON) (DAY|CAPTURE))", "WINNER", lambda: {("date", None)}),
+    Rule(f"((DAY|CAPTURE) {NOUN}|{NOUN} (FOR|BY|ON) (DAY|CAPTURE))", "WINNER", lambda: {("date", None)}),
     drop("(ONE|THOSE)"),
     Rule("(?<= WINNER) (APPLY|BE APPLY) (RATHER|COMMA? AND? NOT)", "PREVAIL"),
 )
@@ -39,7 +39,7 @@ _OVERLAP = Pattern("(BOTH|FITS|GT ONE|MEET|ALSO|IF .* (HEAD|COND) .* COND)")
 _ONE_WINNER = Pattern(
     "^ [^WINNER PREVAIL]* WINNER [^WINNER HEAD COND]* ($|IF|PREVAIL (GT|ALL|OTHER)* WINNER? [^WINNER]* $)"
 )
-_THE_LAST_PREVAILS = Pattern(f"^ (THAT|IT) {_NOUN}? PREVAIL (GT|ALL|OTHER|{_NOUN})* WINNER? $")
+_THE_LAST_PREVAILS = Pattern(f"^ (THAT|IT) {NOUN}? PREVAIL (GT|ALL|OTHER|{NOUN})* WINNER? $")
 
 
 def is_ranking(tokens: Tokens) -> bool:

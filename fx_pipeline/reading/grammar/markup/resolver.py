@@ -8,9 +8,9 @@ from typing import Any
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import MarkupTerms, plain_number
 from fx_pipeline.reading.grammar.conditions import UNIT, Case
-from fx_pipeline.reading.grammar.markup.phrases import Change, Limit
 from fx_pipeline.reading.grammar.markup.statements import Statements, statements_of
 from fx_pipeline.reading.grammar.markup.table import HAIR, OTHER_CURRENCY, Outcome, first_match_rules
+from fx_pipeline.reading.grammar.markup.values import Change, Limit
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
 from fx_pipeline.reading.grammar.text.tokens import Sentence, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, unaccounted

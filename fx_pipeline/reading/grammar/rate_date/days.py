@@ -1,9 +1,10 @@
 """Composes the days of C.2: capture or settlement, and so many Business Days from either."""
 
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
-from fx_pipeline.reading.grammar.text.rules import Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 
 class Day(NamedTuple):
@@ -14,21 +15,18 @@ class Day(NamedTuple):
     rolls_back: bool = False
 
 
-def _counted(count: Decimal | int | None, sign: int, day: Day) -> Day | None:
-    days = Decimal(1 if count is None else count)
-    return Day(day.anchor, sign * int(days)) if day.offset == 0 and days == int(days) else None
+def _counted(sign: int, *captures: Day | Decimal | int | str) -> Day | None:
+    """Takes an anchor and a count in either order. With no count, it is one day."""
+    day = next(each for each in captures if isinstance(each, Day))
+    count = Decimal(next((each for each in captures if not isinstance(each, Day)), 1))
+    return Day(day.anchor, sign * int(count)) if day.offset == 0 and count == int(count) else None
 
 
-def _after(count: Decimal | int | None, day: Day) -> Day | None:
-    return _counted(count, 1, day)
-
-
-def _before(count: Decimal | int | None, day: Day) -> Day | None:
-    return _counted(count, -1, day)
+_after, _before = partial(_counted, 1), partial(_counted, -1)
 
 
 def _signed(day: Day, sign: str, count: Decimal) -> Day | None:
-    return _counted(count, 1 if sign == "PLUS" else -1, day)
+    return _after(day, count) if sign == "PLUS" else _before(day, count)
 
 
 def _anchor(event: str) -> Day:
@@ -73,35 +71,21 @@ OFFSETS = (
         "UNKNOWN",
         lambda number: "period" if number == "several" else None,
     ),
-    Rule("(ALL|ONE NUM) BD (BEFORE|AFTER|FOLLOWING|PRECEDING)", "UNKNOWN"),
-    Rule("^ ACQUIRER PUBLISH? RATEDAY $", "UNKNOWN"),
+    refuse("(ALL|ONE NUM) BD (BEFORE|AFTER|FOLLOWING|PRECEDING)"),
+    refuse("^ ACQUIRER PUBLISH? RATEDAY $"),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} BD", "VALUE", _signed),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (?= [^SEMI]* INBD)", "VALUE", _signed),
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (COMMA|SEMI|OPEN|CLOSE)* BD CLOSE?", "VALUE", _signed),
-    Rule("(PREVIOUS|PRECEDING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", lambda day: _before(1, day)),
-    Rule("(NEXT|FOLLOWING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", lambda day: _after(1, day)),
+    Rule("(PREVIOUS|PRECEDING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", _before),
+    Rule("(NEXT|FOLLOWING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", _after),
     Rule("{ANCHOR} PLUS {NUM} DAY?", "VALUE", lambda day, count: None if count else day),
     drop("INBD"),
     Rule("ROLL? EARLIER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _before),
     Rule("ROLL? LATER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _after),
-    Rule(
-        "{ANCHOR} (COMMA|AND|THEN|ROLL)* EARLIER BY? {NUM} BD",
-        "VALUE",
-        lambda day, count: _before(count, day),
-    ),
-    Rule(
-        "{ANCHOR} (COMMA|AND|THEN|ROLL)* LATER BY? {NUM} BD", "VALUE", lambda day, count: _after(count, day)
-    ),
-    Rule(
-        "(BD|DAY) (THAT|WHICH)? (BEFORE|PRECEDING) {ANCHOR} BY {NUM} BD",
-        "VALUE",
-        lambda day, count: _before(count, day),
-    ),
-    Rule(
-        "(BD|DAY) (THAT|WHICH)? (AFTER|FOLLOWING) {ANCHOR} BY {NUM} BD",
-        "VALUE",
-        lambda day, count: _after(count, day),
-    ),
+    Rule("{ANCHOR} (COMMA|AND|THEN|ROLL)* EARLIER BY? {NUM} BD", "VALUE", _before),
+    Rule("{ANCHOR} (COMMA|AND|THEN|ROLL)* LATER BY? {NUM} BD", "VALUE", _after),
+    Rule("(BD|DAY) (THAT|WHICH)? (BEFORE|PRECEDING) {ANCHOR} BY {NUM} BD", "VALUE", _before),
+    Rule("(BD|DAY) (THAT|WHICH)? (AFTER|FOLLOWING) {ANCHOR} BY {NUM} BD", "VALUE", _after),
     Rule(
         f"{_RESTATED} {{NUM|ORD}} PREVIOUS? BD (THAT|WHICH)? (BEFORE|PRECEDING|EARLIER FROM) {{ANCHOR}}",
         "VALUE",
@@ -112,30 +96,22 @@ OFFSETS = (
         "VALUE",
         _after,
     ),
-    Rule(
-        "(PREVIOUS|PRECEDING)? BD (THAT|WHICH)? BE? (BEFORE|PRECEDING) {ANCHOR}",
-        "VALUE",
-        lambda day: _before(1, day),
-    ),
-    Rule(
-        "(NEXT|FOLLOWING)? BD (THAT|WHICH)? BE? (AFTER|FOLLOWING|NEXT) {ANCHOR}",
-        "VALUE",
-        lambda day: _after(1, day),
-    ),
-    Rule("({ORD}|NEXT)? BD GE {ANCHOR}", "VALUE", lambda count, day: day if count in (None, 1) else None),
+    Rule("(PREVIOUS|PRECEDING)? BD (THAT|WHICH)? BE? (BEFORE|PRECEDING) {ANCHOR}", "VALUE", _before),
+    Rule("(NEXT|FOLLOWING)? BD (THAT|WHICH)? BE? (AFTER|FOLLOWING|NEXT) {ANCHOR}", "VALUE", _after),
+    Rule("({ORD}|NEXT)? BD GE {ANCHOR}", "VALUE", lambda count, day: day if int(count or 1) == 1 else None),
     Rule("PREVIOUS? BD LE {ANCHOR}", "VALUE", lambda day: day._replace(rolls_back=True)),
     Rule(
         "{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD (EARLIER|BEFORE (THAT|IT)? $)",
         "VALUE",
-        lambda day, count: _before(count, day),
+        _before,
     ),
-    Rule(
-        "{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD LATER",
-        "VALUE",
-        lambda day, count: _after(count, day),
-    ),
+    Rule("{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD LATER", "VALUE", _after),
     Rule("{ANCHOR}", "VALUE"),
-    Rule("{ORD} (?= (NEXT|FOLLOWING|PRECEDING)? BD)", "FIRSTOF", lambda count: True if count == 1 else None),
+    Rule(
+        "{ORD} (?= (NEXT|FOLLOWING|PRECEDING)? BD)",
+        "FIRSTOF",
+        lambda count: True if int(count) == 1 else None,
+    ),
     Rule(
         "FIRSTOF? ((NEXT|FOLLOWING)+ (BD|DAY|ONE) (AFTER|LATER)?|BD (THAT|WHICH)? (AFTER|FOLLOWING|LATER|NEXT))",
         "VALUE",

@@ -103,7 +103,7 @@ TIMES = (
         lambda one, more: f"{one} {more}",
     ),
     Rule(
-        "(ALL? OTHER? DAY (THAT|WHICH)? BE NOT BD|DAY EXCEPT BD|ALL? OTHER DAY|OUTSIDE BD)",
+        "(?<! SETTLE|CAPTURE|EVENT) (ALL? OTHER? DAY (THAT|WHICH)? BE NOT BD|DAY EXCEPT BD|ALL? OTHER DAY|OUTSIDE BD)",
         "CLOSED",
         lambda: " ".join(CLOSED_DAYS),
     ),

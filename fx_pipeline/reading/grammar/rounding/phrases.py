@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from fx_pipeline.reading.grammar.conditions import ALWAYS, When, compared, one_of
 from fx_pipeline.reading.grammar.shared_phrases import NEGATED_COMPARISONS, SALES_AND_REFUNDS, SMALL_WORDS
-from fx_pipeline.reading.grammar.text.rules import Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 BELOW_HALF, HALF, ABOVE_HALF = -1, 0, 1
 _TIE = one_of("fraction", (HALF,))
@@ -67,11 +67,11 @@ _PRECISION = (
     Rule("DIVISIBLE {NUM}", "MODE", lambda count: "even" if count == 2 else None),
     Rule("(BETWEEN|(?<= TIE) (FROM|TO)) {NUM} (NEXT|NEAREST)? (UNIT|AMOUNT)*", "FRACTION", _if_two),
     Rule("{NUM} (?= NEXT|NEAREST|(UNIT|AMOUNT)* BE TIE)", "BOTH", _if_two),
-    Rule("(?<= NEAREST|NEXT|UP|DOWN) (NUM|PART) (?! OR_MORE|OR_LESS|BE|ROUND|UP|DOWN|MODE)", "UNKNOWN"),
+    refuse("(?<= NEAREST|NEXT|UP|DOWN) (NUM|PART) (?! OR_MORE|OR_LESS|BE|ROUND|UP|DOWN|MODE)"),
     drop("(AT|FROM|BY|APPLY|UNROUNDED) (UNROUNDED)? (RATE|REFRATE) (AND MARKUP)?"),
     drop("(AFTER|INCLUDING) (APPLY|ADD)? (RATE AND)? MARKUP (BE|WAS)? (APPLY|ADD)?"),
     Rule("UNROUNDED", "AMOUNT"),
-    Rule("(RATE|REFRATE|MARKUP)", "UNKNOWN"),
+    refuse("(RATE|REFRATE|MARKUP)"),
 )
 
 _HALF_WAY = (

@@ -2,18 +2,17 @@
 
 A pattern is a regular expression whose letters are tags: `NUM PERCENT`, `(GE|GT) NUM`, `[^COMMA SEMI]*`.
 Braces capture: the value of the first token inside is passed to the rule's function, or None if the
-braces matched nothing. Write alternatives inside brackets, never at the top level.
+braces matched nothing. Put a space between elements, and alternatives inside brackets.
 """
 
 import re
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
 from fx_pipeline.reading.grammar.text.tokens import Token, Tokens
 
-_TAG = re.compile(r"[A-Z][A-Z_]*")
 _PIECE = re.compile(r"[A-Z][A-Z_]*|\(\?<?[=!]|\[\^|\S")
 _SYNTAX = {"(": "(?:", "{": "(", "}": ")"}
 
@@ -34,36 +33,58 @@ def _spell(tokens: Iterable[Token]) -> str:
     return "".join([_LETTERS[token.tag] for token in tokens])
 
 
+@cache
+def _elements(source: str, separator: str) -> list[str]:
+    """Splits at the separators that are outside all brackets."""
+    elements, depth = [""], 0
+    for piece in source.split(separator):
+        if depth:
+            elements[-1] += separator + piece
+        else:
+            elements.append(piece)
+        depth += piece.count("(") + piece.count("[") + piece.count("{")
+        depth -= piece.count(")") + piece.count("]") + piece.count("}")
+    return elements[1:]
+
+
+def _could_match(source: str, spelt: str) -> bool:
+    """False only if some tag that every match needs is absent. Far cheaper than compiling the pattern."""
+    for element in filter(None, _elements(source, " ")):
+        if element[-1] in "?*^$" or element[0] in "[." or element.startswith(("(?!", "(?<!")):
+            continue
+        if element[0] not in "({":
+            if _LETTERS[element.rstrip("+")] not in spelt:
+                return False
+        elif not any(
+            _could_match(choice.strip(), spelt)
+            for choice in _elements(element.rstrip("+")[1:-1].lstrip("?<="), "|")
+        ):
+            return False
+    return True
+
+
 class Pattern:
     """Compiled on first need: most patterns are never needed in a given run."""
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self._regex: re.Pattern[str] | None = None
 
-    @cached_property
+    @property
     def regex(self) -> re.Pattern[str]:
-        pieces = _PIECE.findall(self.source)
-        return re.compile("".join(_LETTERS[p] if p[0].isalpha() else _SYNTAX.get(p, p) for p in pieces))
+        if self._regex is None:
+            pieces = _PIECE.findall(self.source)
+            letters = (_LETTERS[each] if each[0].isalpha() else _SYNTAX.get(each, each) for each in pieces)
+            self._regex = re.compile("".join(letters))
+        return self._regex
 
-    @cached_property
-    def needs(self) -> list[frozenset[str]]:
-        """Sets of tags, one of each of which every match holds; a cheap test before the regex."""
-        needs, depth, element = [], 0, ""
-        for piece in [*self.source.split(), ""]:
-            if not depth and element:
-                is_optional = element.rstrip("}").endswith(("?", "*", "*?")) or "$" in element
-                if not (is_optional or "^" in element or "(?" in element or "." in element):
-                    needs.append(frozenset(_TAG.findall(element)))
-                element = ""
-            element += piece if not element else " " + piece
-            depth += sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
-        return [tags for tags in needs if tags] or [frozenset(_TAG.findall(self.source))]
-
-    def may_match(self, tags: set[str]) -> bool:
-        return not any(needed.isdisjoint(tags) for needed in self.needs)
+    def occurs_in(self, spelt: str) -> bool:
+        if self._regex is None and not _could_match(self.source, spelt):
+            return False
+        return self.regex.search(spelt) is not None
 
     def found_in(self, tokens: Tokens) -> bool:
-        return self.regex.search(_spell(tokens)) is not None
+        return self.occurs_in(_spell(tokens))
 
 
 class Rule(Pattern):
@@ -80,13 +101,13 @@ class Rule(Pattern):
 
     def apply(self, tokens: list[Token], spelt: str) -> str:
         """Rewrites `tokens` in place, left to right, and returns their new spelling."""
-        at = 0
-        while match := self.regex.search(spelt, at):
+        regex, at = self.regex, 0
+        while at < len(spelt) and (match := regex.search(spelt, at)):
             start, end = match.span()
-            spans = map(match.span, range(1, self.regex.groups + 1))
+            spans = map(match.span, range(1, regex.groups + 1))
             captured = [tokens[first].value if first < last else None for first, last in spans]
             value = self.make(*captured) if self.make else captured[0] if captured else self.tag
-            if value is None:
+            if value is None or start == end:
                 at = start + 1
                 continue
             words = " ".join([token.text for token in tokens[start:end]])
@@ -102,17 +123,23 @@ def drop(source: str) -> Rule:
     return Rule(source, "")
 
 
-def compose(tokens: Iterable[Token], rules: Iterable[Rule]) -> Tokens:
+def refuse(source: str) -> Rule:
+    """A rule for known words that, put together so, say something that the terms cannot hold."""
+    return Rule(source, "UNKNOWN")
+
+
+@lru_cache(maxsize=16384)
+def _next_to_match(rules: tuple[Rule, ...], start: int, spelt: str) -> int:
+    # Sentences that differ only in their figures are spelt alike, so this is mostly a look-up.
+    return next((at for at in range(start, len(rules)) if rules[at].occurs_in(spelt)), len(rules))
+
+
+def compose(tokens: Iterable[Token], rules: tuple[Rule, ...]) -> Tokens:
     """Applies the rules once each, in order."""
     result = list(tokens)
     spelt = _spell(result)
-    seen = {token.tag for token in result}
-    for rule in rules:
-        for tags in rule.needs:
-            if tags.isdisjoint(seen):
-                break
-        else:
-            before, spelt = spelt, rule.apply(result, spelt)
-            if spelt != before:
-                seen = {token.tag for token in result}
+    at = _next_to_match(rules, 0, spelt)
+    while at < len(rules):
+        spelt = rules[at].apply(result, spelt)
+        at = _next_to_match(rules, at + 1, spelt)
     return tuple(result)

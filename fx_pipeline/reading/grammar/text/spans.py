@@ -4,7 +4,7 @@ from datetime import date, time
 from decimal import Decimal
 
 from fx_pipeline.reading.grammar.text.currency_names import is_counted_in
-from fx_pipeline.reading.grammar.text.rules import Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 _BPS_A_PERCENT = 100
 _ONE = Decimal(1)
@@ -70,7 +70,7 @@ SMALL_WORDS = (
     Rule("UNDER (?= NUM|SIGN|CUR|THAT|IT|PART|ONE|FIG)", "LT"),
     drop("UNDER"),
     # "The five Business Days before" is a period, and no one day.
-    Rule("THE NUM BD", "UNKNOWN"),
+    refuse("THE NUM BD"),
     drop("THE"),
     drop("^ (DASH|SEMI) (?! NUM)"),
 )
@@ -116,10 +116,10 @@ FIGURES = (
     Rule("{NUM} PERMILLE", "FIG", lambda number: number * 10),
     Rule("{NUM} BPS", "FIG"),
     # A number word left beside a figure was part of it.
-    Rule("(ONE AND|PART AND|(?<! BY|OR) ONE) (?= FIG)", "UNKNOWN"),
+    refuse("(ONE AND|PART AND|(?<! BY|OR) ONE) (?= FIG)"),
     Rule("{FIG} OPEN (THATIS|OR)? COMMA? {FIG} CLOSE", "FIG", _same),
     Rule("{FIG} COMMA? (THATIS|OR|SLASH|COLON) COMMA? {FIG}", "FIG", _same),
-    Rule("FIG AND PART (?! THAT|IT|STANDARD|MARKUP)", "UNKNOWN"),
+    refuse("FIG AND PART (?! THAT|IT|STANDARD|MARKUP)"),
     Rule("{FIG} OPEN {NUM} CLOSE", "FIG", _same),
     Rule("(FIG OPEN THATIS? FIG CLOSE|NUM OPEN NUM CLOSE)", "MISMATCH"),
 )
