@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from fx_pipeline.cli.options import inbox_option, store_option
-from fx_pipeline.defs.home import dagster_home
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.catalog.refresh import with_last_inbox
 
@@ -21,6 +20,8 @@ def command(port: int, inbox: Path | None, store: Path | None) -> None:
 
     Unless an inbox is set, it watches the one that this store was last run on.
     """
+    from fx_pipeline.defs.home import dagster_home
+
     settings = with_last_inbox(load_settings(inbox=inbox, store=store))
     variables = {
         "DAGSTER_HOME": dagster_home(settings.store),

@@ -1,9 +1,17 @@
 """Where Dagster keeps its runs, so that `ui` shows what `run` did."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from fx_pipeline.store.files import create_store, replacing
+import dagster as dg
+from filelock import FileLock
+from sqlalchemy.exc import DBAPIError
+
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.store.files import create_store
 
 _INSTANCE_SETTINGS = """\
 telemetry:
@@ -19,10 +27,33 @@ concurrency:
 def dagster_home(store: Path) -> Path:
     """DAGSTER_HOME if the user runs an instance of their own, and otherwise a folder in the store."""
     if own := os.environ.get("DAGSTER_HOME"):
-        return Path(own).expanduser()
-    settings_file = store / "dagster" / "dagster.yaml"
-    if not settings_file.exists():
-        create_store(store)
-        with replacing(settings_file) as draft:
-            draft.write_text(_INSTANCE_SETTINGS)
-    return settings_file.parent
+        return Path(own).expanduser().resolve()
+    home = store.resolve() / "dagster"
+    create_store(store)
+    with FileLock(store / ".dagster.lock"):
+        if not home.exists():
+            _create(home)
+    return home
+
+
+@contextmanager
+def storage_errors() -> Iterator[None]:
+    """A full disk reaches us as a database error from Dagster's run history."""
+    try:
+        yield
+    except DBAPIError as error:
+        raise UserError(f"Dagster cannot write its run history: {error.orig}") from None
+
+
+def _create(home: Path) -> None:
+    """Made aside and then renamed, because Dagster cannot open an instance that was left half made."""
+    draft = home.with_name(".dagster.part")
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    (draft / "dagster.yaml").write_text(_INSTANCE_SETTINGS)
+    with storage_errors(), dg.DagsterInstance.from_config(str(draft)) as instance:
+        # Each kind of storage makes its tables on first use.
+        instance.get_runs(limit=1)
+        instance.get_asset_keys(limit=1)
+        instance.all_instigator_state()
+    draft.rename(home)

@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date
 
 import dagster as dg
-from filelock import FileLock
 
 from fx_pipeline.defs.automation import BY_COMMAND, catalog_job, period_job
 from fx_pipeline.defs.build import build_definitions
-from fx_pipeline.defs.home import dagster_home
+from fx_pipeline.defs.home import dagster_home, storage_errors
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.settings import Settings
 
@@ -45,10 +44,7 @@ class Outcome:
 def materialise(settings: Settings, periods: Sequence[date], progress: Progress) -> Outcome:
     """The catalog, then one run a period. A period that fails does not stop the others."""
     definitions, outcome = build_definitions(settings), Outcome()
-    # Two first runs at once would both create the instance's tables.
-    with FileLock(settings.store / ".dagster.lock"):
-        instance = dg.DagsterInstance.from_config(str(dagster_home(settings.store).resolve()))
-    with instance:
+    with storage_errors(), dg.DagsterInstance.from_config(str(dagster_home(settings.store))) as instance:
 
         def execute(job_name: str, period: date | None) -> None:
             result = definitions.resolve_job_def(job_name).execute_in_process(

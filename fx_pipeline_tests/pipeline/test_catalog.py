@@ -1,6 +1,7 @@
 """What arrives, leaves and changes in an inbox, and which periods that makes stale."""
 
 import os
+import re
 import shutil
 from datetime import date, timedelta
 from pathlib import Path
@@ -230,6 +231,15 @@ def test_a_paper_taken_from_beside_its_contract_stops_serving(three_periods):
     assert night() == ([3], [])
     later.unlink()
     assert night() == ([3], [])
+
+
+def test_a_table_taken_in_half_written_ends_as_if_it_had_arrived_whole():
+    rows = table_row("M-1", "04", "901.60") + table_row("M-1", "02", "882.00")
+    whole = ALL_IN.replace("statement,", "") + re.sub(r"S-0.,", "", rows)
+    for length in (whole.index("M-1,T-02"), len(whole) - 9, len(whole)):
+        write("data/export.csv", whole[:length])
+        night()
+    assert query("select statement, line_count from {statements}") == [("export@2026-03-02", 2)]
 
 
 def test_a_new_parsing_setting_does_not_reread_archived_files(three_periods):

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from fx_pipeline.domain import limits
@@ -209,9 +210,8 @@ def _sheet(section: Section, settlement: str) -> list[SheetRate]:
     rates: dict[tuple[date, str, str], SheetRate] = {}
 
     def read(row: Row) -> None:
-        day, base, priced_in, rate = _fitting(_SHEET_ROW, row.text, "a row of date, pair and rate").groups()
-        key = parse_date(day), parse_currency(base), parse_currency(priced_in)
-        this = SheetRate(*key, parse_rate(rate), row.number, row.text)
+        key, rate = _sheet_row(row.text)
+        this = SheetRate(*key, rate, row.number, row.text)
         first = rates.setdefault(key, this)
         if first.rate != this.rate:
             raise ValueError(
@@ -220,6 +220,13 @@ def _sheet(section: Section, settlement: str) -> list[SheetRate]:
 
     _each((row for row in section.rows if row.text.lower() != "date pair rate"), read)
     return list(rates.values())
+
+
+@lru_cache(maxsize=2**14)
+def _sheet_row(text: str) -> tuple[tuple[date, str, str], str]:
+    """Statements of one period print the same rows."""
+    day, base, priced_in, rate = _fitting(_SHEET_ROW, text, "a row of date, pair and rate").groups()
+    return (parse_date(day), parse_currency(base), parse_currency(priced_in)), parse_rate(rate)
 
 
 def _lines(section: Section, settlement: str, units: dict[str, int]) -> list[Line]:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
@@ -41,7 +42,7 @@ def take_in(
     for name in progress(touched, "Copying new files"):
         try:
             source = read_source(files[name], name)
-            content = {"sha256": source.sha256}
+            content: Record = {"sha256": source.sha256}
         except BadInput as damage:
             content = {"unreadable": damage.cause}
         else:
@@ -51,7 +52,10 @@ def take_in(
             content.get("sha256"),
             content.get("unreadable"),
         ):
-            changed[name] = content
+            is_longer = (
+                "sha256" in content and known and known.sha256 and _extends(source, known.sha256, state)
+            )
+            changed[name] = content | {"extends": True} if is_longer else content
 
     removed = sorted(set(ledger.live) - set(files))
     if changed or removed or settings.parsing != ledger.parsing:
@@ -61,3 +65,8 @@ def take_in(
         ledger.apply(state.get(name) or {})
     if now != seen:
         folder.put(SEEN, now)
+
+
+def _extends(source: Source, earlier_sha256: str, state: StateFolder) -> bool:
+    length = state.input_copy(earlier_sha256).stat().st_size
+    return Source(source.name, source.content[:length]).sha256 == earlier_sha256

@@ -21,6 +21,8 @@ class Item:
     step: int
     parsing: dict[str, Any]
     """The parsing settings last in force while it was there. Later ones do not reread an archived file."""
+    begun_as: "Item | None" = None
+    """The shorter content that stood at its path while it was still being written."""
 
     @property
     def place(self) -> Place:
@@ -72,6 +74,8 @@ class Ledger:
             if replaced := self.live.get(path):
                 left.append(replaced)
             self.live[path] = self._item(path, content, event["parsing"], step, is_overwrite=bool(replaced))
+            if content.get("extends") and self.live[path].step == len(self.steps):
+                self.live[path].begun_as = replaced
         step.gone.extend(item for item in left if item.place.role == Role.STATEMENTS and self._is_gone(item))
 
         if event["parsing"] != self.parsing:

@@ -82,8 +82,19 @@ class Versions:
             for entry in self._in_range(item):
                 history = touched[key_of(entry)] = self.histories[key_of(entry)]
                 history.rivals.append(Version(entry, item, number, step.at))
+            self._drop_beginnings(item)
         for history in touched.values():
             history.settle(number, step.at)
+
+    def _drop_beginnings(self, item: Item) -> None:
+        """A half-written table can yield statements that the whole file does not have."""
+        keys = set(map(key_of, self._in_range(item)))
+        part = item.begun_as if keys else None
+        while part:
+            for key in set(map(key_of, self._in_range(part))) - keys:
+                history = self.histories[key]
+                history.is_withdrawn |= bool(history.current and history.current.item is part)
+            part = None if self._in_range(part) else part.begun_as
 
     def _in_range(self, item: Item) -> list[Record]:
         entries = self._outcomes.get(item.id, {}).get("statements", ())
