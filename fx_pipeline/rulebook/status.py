@@ -55,7 +55,7 @@ def summarise(corpus: pa.Table, readings: pa.Table, tally: Tally, settings: Sett
                 "confidence": min((reading["band"] for reading in own_readings), key=BANDS.index),
                 "flags": [*note_flags[at], *(text for _, text in sorted(tally.line_flags.get(at, ())))],
                 "remarks": [*header["remarks"], *untested],
-                "costs": tally.costs(at),
+                "costs": tally.costs.of(at),
                 "rate_tolerance_bps": settings.rate_tolerance_bps,
                 "markup_tolerance_bps": settings.markup_tolerance_bps,
             }

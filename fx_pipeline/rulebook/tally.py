@@ -1,20 +1,14 @@
 """Adds up findings by statement, a batch at a time."""
 
 from collections import defaultdict
-from decimal import Decimal
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Ints, distinct, integers, places, present
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
-from fx_pipeline.domain.schemas import COST_BPS, COST_COLUMNS, SHEET_VALUE
-from fx_pipeline.rulebook.exact import Exact
+from fx_pipeline.rulebook.cost_tally import CostTally
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
-from fx_pipeline.rulebook.integers import multiply
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, NUMBER
 
 TALLIED_LINE_COLUMNS = ["note", "rate"]
@@ -33,7 +27,7 @@ class Tally:
         self.questions: dict[int, set[str]] = defaultdict(set)
         self.line_flags: dict[int, list[tuple[int, str]]] = defaultdict(list)
         self._exceptions: list[tuple[Ints, Ints]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
-        self._costs: dict[int, dict[str, dict[str, Fraction]]] = defaultdict(dict)
+        self.costs = CostTally()
 
     def add(self, lines: pa.Table, findings: pa.Table) -> None:
         """The two tables hold the same lines in the same order."""
@@ -52,7 +46,7 @@ class Tally:
 
         self._add_questions(statement, findings)
         self._add_flags(statement, number, lines)
-        self._add_costs(statement, findings)
+        self.costs.add(statement, findings)
 
     def exception_lines(self) -> pa.Array:
         statement, number = map(np.concatenate, zip(*self._exceptions, strict=True))
@@ -60,17 +54,6 @@ class Tally:
         return pa.ListArray.from_arrays(
             np.append(0, ends).astype(np.int32), number[np.lexsort((number, statement))]
         )
-
-    def costs(self, statement: int) -> list[dict[str, Any]]:
-        return [
-            {
-                "currency": currency,
-                "lines": int(sums["lines"]),
-                "sheet_value": _decimal(sums["sheet_value"], SHEET_VALUE.scale),
-                **{name: _mean(sums, name) for name in COST_COLUMNS},
-            }
-            for currency, sums in sorted(self._costs.get(statement, {}).items())
-        ]
 
     def _add_questions(self, statement: Ints, findings: pa.Table) -> None:
         if findings["question"].null_count == len(findings):
@@ -88,35 +71,3 @@ class Tally:
             flags = self.line_flags[int(statement[row])]
             if len(flags) < MAX_LINE_FLAGS:
                 flags.append((int(number[row]), flag(notes[note[row]].as_py(), int(number[row]))))
-
-    def _add_costs(self, statement: Ints, findings: pa.Table) -> None:
-        rows = np.flatnonzero(present(findings["sheet_value"]) & present(findings[COST_COLUMNS[0]]))
-        if not rows.size:
-            return
-        measured = findings.select(["currency", "sheet_value", *COST_COLUMNS]).take(rows)
-        currencies, currency = distinct(measured["currency"])
-        cases, case = np.unique(statement[rows] * len(currencies) + currency, return_inverse=True)
-        weight = abs(Exact.from_decimals(measured["sheet_value"]))
-        terms = {"lines": Exact.of(np.ones(len(rows), np.int64)), "sheet_value": weight}
-        for name in COST_COLUMNS:
-            terms[name] = Exact.from_decimals(measured[name]) * weight
-            terms[f"{name} weight"] = Exact(
-                multiply(weight.numerator, integers(pc.is_valid(measured[name]))), weight.denominator
-            )
-
-        for name, term in terms.items():
-            sums = np.zeros(len(cases), object)
-            np.add.at(sums, case, term.numerator.astype(object))
-            for key, total in zip(cases.tolist(), sums, strict=True):
-                owner, code = divmod(key, len(currencies))
-                entry = self._costs[owner].setdefault(currencies[code].as_py(), defaultdict(Fraction))
-                entry[name] += Fraction(total, int(term.denominator[0]))
-
-
-def _mean(sums: dict[str, Fraction], name: str) -> Decimal | None:
-    weight = sums[f"{name} weight"]
-    return _decimal(sums[name] / weight, COST_BPS.scale) if weight else None
-
-
-def _decimal(value: Fraction, scale: int) -> Decimal:
-    return Decimal(f"{round(value * 10**scale)}e-{scale}")
