@@ -16,6 +16,9 @@ _PAST = tag_set("FORMERLY FORMER OTHERS")
 _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
 )
+_FRONTED_PROVISO = Pattern(
+    "^ (IF|UNLESS|EXCEPT|FOR|ON|IN|ORD|UPTO|SUBJECTTO|DISCRETION|QUALIFIER|UNKNOWN) [^COMMA BE APPLY]* COMMA"
+)
 _INSERTED = Pattern(
     "^ (COMMA|OPEN) (AND? (NOT|RATHER) COMMA?)? (WHICH|WAS|THAT|IT)* (FORMERLY|FORMER|EXAMPLE CUR)"
 )
@@ -101,6 +104,9 @@ def _sorted_out(sentence: Sentence, subject: Subject, follows_aside: bool) -> Se
             aside += part
         else:
             kept += part
+    if kept and aside and aside[0] is sentence.tokens[0] and _FRONTED_PROVISO.found_in(aside):
+        # "For wholesale orders, [an aside], and the rate is ...": the opening words may govern both.
+        kept = aside[: _closing(aside, 0)] + kept
     return sentence._replace(tokens=kept, aside=aside)
 
 

@@ -16,6 +16,9 @@ def _only_concedes(tokens: Tokens, start: int, end: int) -> bool:
     # "2% or whatever we decide" names a thing, and concedes nothing.
     if start and tokens[start - 1].tag in _TAKES_AN_OBJECT and said - {"CURRENCY"}:
         return False
+    # "Even on a closed day" would need a rate that no sheet has.
+    if "CLOSED" in said or ("BD" in said and said.isdisjoint(("NUM", "ORD"))):
+        return False
     # With no comma to close it, the stretch may have run on into the main clause.
     has_main_clause = not tags_of(tokens[:start]).isdisjoint(_MAIN_CLAUSE | {"SETTLE", "ACCEPT"})
     if said & _MAIN_CLAUSE or ("APPLY" in said and end == len(tokens) and not has_main_clause):

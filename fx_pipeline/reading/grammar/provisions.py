@@ -94,7 +94,8 @@ class Contest:
         if stated is not None:
             return stated
         if self._reach[one] == self._reach[other]:
-            return one.is_replacement and self._is_later(one, other)
+            # Every carve-out says "instead", so the word ranks only provisions for all lines.
+            return one.is_replacement and not one.when.marks and self._is_later(one, other)
         if one.is_fallback != other.is_fallback:
             return other.is_fallback
         return self._insists(one, other) and not self._insists(other, one)
@@ -108,13 +109,18 @@ class Contest:
         is_contradicted = self._insists(wide, narrow) and not (
             narrow.is_exception or narrow.overrides or wide.yields or wide.is_fallback
         )
-        return one is narrow and not is_contradicted
+        # "EUR: 150. EUR and USD: 120" names the euro twice over.
+        is_named_twice = (
+            narrow.when.marks < wide.when.marks and narrow.when.dimensions == wide.when.dimensions
+        )
+        is_named_twice &= "currency" in {dimension for dimension, _ in wide.when.marks - narrow.when.marks}
+        return one is narrow and not is_contradicted and not is_named_twice
 
     def _stated_rank(self, one: Provision, other: Provision) -> bool | None:
         if self._ranking and (ranked := self._ranking(one, other)) is not None:
             return ranked
         later = one if self._is_later(one, other) else other
-        if later.overrides:
+        if later.overrides and one.overrides != other.overrides:
             return later is one
         return other.yields if one.yields != other.yields else None
 

@@ -10,55 +10,67 @@ from fx_pipeline.reading.grammar.text.tagging import tag
 from fx_pipeline.reading.grammar.text.tokens import Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.injection import addresses_machine
 
-_EVERY_CLAUSE = frozenset(CLAUSES)
 _OVERRIDING = tag_set("DESPITE PREVAIL INSTEAD RATHER REPLACE REVOKED CHANGE NOT NO NIL EXCEPT UNLESS ONLY")
 _LIMITING = _OVERRIDING | tag_set("SUBJECTTO DISCRETION QUALIFIER KIND CUR DATE UPTO IF MAY SUSPENDED")
 _OTHER_TOPICS = tag_set("TOPIC OTHERFEE SEPARATE NOTICE RESERVE")
-_OPERATIVE = tag_set("FIG NUM TIME DATE CUR NIL NOT NO ONLY EXCEPT UNLESS DESPITE BLANK QUALIFIER REVOKED BE")
+_OPERATIVE = tag_set("FIG TIME DATE CUR NIL NOT NO ONLY EXCEPT UNLESS DESPITE BLANK REVOKED BE")
+_NOTHING_BUT_A_MARKUP = tag_set(
+    "MARKUP FIG NO BE APPLY INSTEAD TXN KIND PRESENTED IN CUR AND OR COMMA FOR ON ALL OTHER NUM OR_MORE GT GE "
+    "OWNCURRENCY CAPTURE DATE"
+)
 
-# For each clause: words that state its term, as against merely mentioning its subject.
+_CHANGED = "NIL|NOT|SCALE|PART|RAISE|CUT|LOWER|MAY|CHANGE"
+_ALLOWED = "ACCEPT|SETTLE|REFUSE|ADD|REVOKED|SUPPORT"
+_WHEN = "BD|DAY|CLOSED|TIME|WEEKDAY|EVENT"
+# Words that state a clause's term, as against merely mentioning its subject. They count anywhere.
 _STATES: dict[Clause, Pattern] = {
-    "C.1": Pattern(
-        "((ACCEPT|SETTLE|REFUSE|ADD|REVOKED|SUPPORT|PAY) [^FIG NUM MARKUP]* (CUR|AMBIGUOUS)"
-        "|(CUR|AMBIGUOUS) .* (ACCEPT|SETTLE|REFUSE|ADD|REVOKED|SUPPORT))"
-    ),
+    "C.1": Pattern(f"(({_ALLOWED}|PAY) [^FIG NUM MARKUP]* (CUR|AMBIGUOUS)|(CUR|AMBIGUOUS) .* ({_ALLOWED}))"),
     "C.2": Pattern(
-        "(CUTOFF|RATEDAY|DEEM .* CAPTURE|(RATE|CONVERT) .* (BD|DAY|CLOSED|TIME|WEEKDAY|EVENT|QUALIFIER)"
-        "|(BD|DAY|CLOSED|TIME|WEEKDAY|EVENT) .* (RATE|CONVERT))"
+        f"(CUTOFF|RATEDAY|DEEM .* CAPTURE|(RATE|CONVERT) .* ({_WHEN}|QUALIFIER|DISCRETION)|({_WHEN}|MAY) .* RATE|({_WHEN}) .* CONVERT)"
     ),
     "C.3": Pattern(
-        "(FIG|(NO|WITHOUT|NOT|NIL|SCALE|PART|RAISE|CUT|LOWER|FURTHER|DISCOUNT|MAY|CHANGE) [^COMMA]* MARKUP"
-        "|MARKUP .* (NIL|NOT|SCALE|PART|RAISE|CUT|LOWER|MAY|CHANGE|ONLY|REVOKED|DISCRETION|EXTERNAL))"
+        f"(FIG|(KIND|CUR) .* NIL|(NO|WITHOUT|FURTHER|DISCOUNT|{_CHANGED}) [^COMMA]* MARKUP|MARKUP .* ({_CHANGED}|ONLY|REVOKED|PREVAIL|DISCRETION|EXTERNAL))"
     ),
-    "C.4": Pattern("(ROUND|METHOD|FRACTION UNIT|NEAREST UNIT)"),
+    "C.4": Pattern("(ROUNDING|METHOD|(FRACTION|NEAREST|PART) UNIT|UNIT .* (MODE|DROP|FAVOUR))"),
 }
+# Outside C.1 to C.4 a mere mention counts too, unless it is recognisably harmless.
 _MENTIONS: dict[Clause, frozenset[str]] = {
     "C.1": tag_set("CUR AMBIGUOUS CURRENCY"),
-    "C.2": tag_set("RATE CUTOFF RATEDAY"),
-    "C.3": tag_set("MARKUP FIG NIL"),
-    "C.4": tag_set("METHOD"),
+    "C.2": tag_set("RATE"),
+    "C.3": tag_set("MARKUP NIL"),
+    "C.4": frozenset(),
 }
-_SCHEDULE_WINS = Pattern("TERMS (APPLY|PREVAIL|CONTINUES) [^TERMS]*? $")
-_TREATS_LINES_APART = Pattern(
-    "^ [^TOPIC OTHERFEE SEPARATE FEE SETTLE]* (KIND|QUALIFIER|TXN|PAYMENT) .* (DIFFERENT|EXTERNAL|DISCRETION)"
+
+_NOT_OPERATIVE = "[^FIG NIL KIND CUR APPLY NOT NO PREVAIL INSTEAD CHANGE REPLACE DEEM ROUND]*"
+_HARMLESS = (
+    # "Any query about a rate must be raised within ten days"
+    Pattern(f"^ (ALL|MERCHANT|MAY|IF)* TOPIC (?! TXN|PAYMENT|BE (RATE|MARKUP)) {_NOT_OPERATIVE} $"),
+    # "This Schedule sets out how ...", "If they conflict, this Schedule prevails"
+    Pattern(f"^ TERMS HOW {_NOT_OPERATIVE} $"),
+    Pattern("(^|COMMA) TERMS (PREVAIL|APPLY) (GT|TO|ALL|TOPIC|TXN|CONVERT)* $"),
 )
+_SETS_LINES_APART = Pattern(
+    "^ [^TOPIC OTHERFEE SEPARATE FEE SETTLE]* (KIND|QUALIFIER|TXN|PAYMENT) .* (DIFFERENT|EXTERNAL|DISCRETION|NOEFFECT $)"
+)
+_TERMS_COME_FIRST = Pattern("^ [^TOPIC OTHERFEE SEPARATE NOTICE RESERVE]* (TERMS|BACKREF)")
+_RANGE_OF_CLAUSES = Pattern("REF (TO|DASH|UPTO) REF")
 _OPENS_ON_A_PRONOUN = Pattern("^ (BUT|COMMA)* (THAT|IT|BACKREF|OTHERWISE|EXCEPT|UNLESS|ONLY)")
 
 
-def _is_blanket(tokens: Tokens) -> bool:
+def _is_blanket(tokens: Tokens, is_aimed: bool) -> bool:
     """ "These terms do not apply to ...", but not "Nothing on a statement varies these terms"."""
     said = without_disclaimers(tokens)
     tags = tags_of(said)
-    if "NOEFFECT" in tags_of(tokens) and "TERMS" in tags_of(tokens) and tags.isdisjoint(_OTHER_TOPICS):
-        return not tags.isdisjoint(("KIND", "CUR", "QUALIFIER", "TXN", "PAYMENT"))
-    if "DESPITE" in tags and tags.isdisjoint(_OTHER_TOPICS | {"REF", "MARKUP", "RATE", "ROUND"}):
-        return True
-    if tags.isdisjoint(("TERMS", "BACKREF")):
-        return _TREATS_LINES_APART.found_in(said)
-    if _SCHEDULE_WINS.found_in(said) and tags.isdisjoint(_LIMITING - {"PREVAIL", "IF", "NOT"}):
+    if _RANGE_OF_CLAUSES.found_in(said):
+        return not tags.isdisjoint(_LIMITING)
+    if is_aimed and ("DESPITE" in tags or "TERMS" not in tags):
         return False
-    is_elsewhere = not tags.isdisjoint(_OTHER_TOPICS)
-    return not tags.isdisjoint(_LIMITING - {"IF", "MAY", "NOT", "NO", "ONLY"} if is_elsewhere else _LIMITING)
+    if tags.isdisjoint(("TERMS", "BACKREF")):
+        return _SETS_LINES_APART.found_in(tokens) or ("DESPITE" in tags and tags.isdisjoint(_OTHER_TOPICS))
+    if "CONSENT" in tags and is_aside(tokens, SUBJECTS["C.3"]):
+        return False
+    is_of_the_terms = _TERMS_COME_FIRST.found_in(said)
+    return not tags.isdisjoint(_LIMITING if is_of_the_terms else _LIMITING - tag_set("IF MAY NOT NO ONLY"))
 
 
 def _varies(sentence: str, clause: Clause, home: Clause | None) -> bool:
@@ -68,50 +80,51 @@ def _varies(sentence: str, clause: Clause, home: Clause | None) -> bool:
     tags = tags_of(said)
     if clause in values_of(said, "REF") and (home is None or tags & _OVERRIDING):
         return not is_aside(tuple(token for token in tokens if token.tag != "REF"), subject)
-    if clause == "C.4" and not any(
-        word in sentence.lower() for word in ("round", "truncat", "fraction", "nearest")
-    ):
-        return False
     # A markup's own conditions name currencies and capture dates without varying C.1 or C.2.
-    if home == "C.3" and clause != "C.4" and not tags.isdisjoint(("FIG", "MARKUP", "FEE", "CHARGE")):
-        return (
-            "CUTOFF" in tags
-            or ("BD" in tags and "RATE" in tags)
-            or ("SETTLE" in tags and clause == "C.1" and "CUR" in tags)
-        )
-    is_named = (
-        home is None and not tags.isdisjoint(_MENTIONS[clause]) and (clause == "C.3" or "FIG" not in tags)
+    if home == "C.3" and clause != "C.4" and not tags.isdisjoint(("FIG", "MARKUP", "FEE")):
+        return "CUTOFF" in tags or {"BD", "RATE"} <= tags or (clause == "C.1" and {"SETTLE", "CUR"} <= tags)
+    # "Converted into GBP at the rate" is C.2's own business.
+    if (home, clause) == ("C.2", "C.1") and "RATE" in tags and tags.isdisjoint(_OVERRIDING | {"ACCEPT"}):
+        return False
+    # C.4's vocabulary takes many plain verbs for "round"; elsewhere only the word itself is one.
+    said = tuple(
+        each._replace(tag="ROUNDING") if each.text.lower().startswith(("round", "truncat")) else each
+        for each in said
     )
+    is_named = home is None and not tags.isdisjoint(_MENTIONS[clause]) and "FIG" not in tags
     return (is_named or _STATES[clause].found_in(said)) and not is_aside(tokens, subject)
 
 
 @lru_cache(maxsize=4096)
 def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     """`home` is the clause in which the sentence stands, if any. It is never among those returned."""
-    others = _EVERY_CLAUSE - {home}
-    if len(sentence) > MAX_SENTENCE_CHARACTERS:
+    others = frozenset(CLAUSES) - {home}
+    if len(sentence) > MAX_SENTENCE_CHARACTERS or (home is None and addresses_machine(sentence)):
         return others
-    if addresses_machine(sentence):
-        return frozenset(clause for clause in others if home is None or _varies(sentence, clause, None))
-    reached = frozenset(clause for clause in others if _varies(sentence, clause, home))
+    if home == "C.3" and tags_of(tag(sentence, "markup")) <= _NOTHING_BUT_A_MARKUP:
+        return frozenset()
     tokens = tag(sentence)
-    if not reached and _is_blanket(tokens):
-        is_schedule_wide = any(
-            token.tag == "TERMS" and "clause" not in token.text.lower() for token in tokens
-        )
-        if home is None or (
-            is_schedule_wide and tags_of(tokens).isdisjoint(SUBJECTS[home].names | SUBJECTS[home].values)
-        ):
-            return others
-    return reached
+    if any(pattern.found_in(tokens) for pattern in _HARMLESS):
+        return frozenset()
+    # Text aimed at a machine reaches every clause that it so much as mentions.
+    place = None if home is None or addresses_machine(sentence) else home
+    reached = frozenset(clause for clause in others if _varies(sentence, clause, place))
+    is_schedule_wide = home is None or any(
+        token.tag == "TERMS" and "clause" not in token.text.lower() for token in tokens
+    )
+    is_aimed = bool(reached) or (
+        home is not None and not tags_of(tokens).isdisjoint(("FIG", "CUR", "RATE", "ROUND"))
+    )
+    return others if is_schedule_wide and _is_blanket(tokens, is_aimed) else reached
 
 
 def is_title(heading: str, home: Clause | None) -> bool:
     """Whether a heading only names its section."""
     if len(heading) > MAX_SENTENCE_CHARACTERS or addresses_machine(heading):
         return False
-    tags = tags_of(tag(heading, "markup"))
-    return tags.isdisjoint(_OPERATIVE | {"KIND"} if home else _OPERATIVE - {"QUALIFIER", "NUM"})
+    return tags_of(tag(heading, "markup")).isdisjoint(
+        _OPERATIVE | {"KIND", "QUALIFIER"} if home else _OPERATIVE
+    )
 
 
 def leans_on_its_neighbour(sentence: str) -> bool:

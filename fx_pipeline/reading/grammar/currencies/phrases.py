@@ -68,6 +68,7 @@ _REMARKS = (
 
 # Each of these leaves the list open or the term to a choice, in words that are harmless elsewhere.
 _OPEN_ENDS = (
+    refuse("^ (TERMS|BACKREF) [^CUR]* (ONLY|NOT) [^CUR]* $"),
     refuse("CUR COMMA? (AND|OR|PLUS) [^CUR SEMI SETTLE PAY THOSE REFUSE NOT]+ $"),
     refuse(
         "^ (?= .* (ALL|SHEET|CUSTOMER)) [^CUR THOSE SETTLE]* (ACCEPT|SUPPORT|TAKE) [^CUR THOSE]* CURRENCY [^CUR THOSE]* $"

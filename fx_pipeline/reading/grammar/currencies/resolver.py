@@ -71,32 +71,35 @@ def _role(stretch: Tokens, sentence: Sentence) -> str:
     raise unaccounted(sentence)
 
 
-def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: Sentence) -> None:
-    (lists.settling if role == "SETTLE" else lists.accepting).append(sentence.item)
-    if role == "SETTLE":
-        if "TXN" in tags and not lists.accepted and len(codes) > 1:
-            raise unaccounted(sentence)
-        lists.settled |= codes
-    elif role in ("EXCEPT", "WITHDRAWN") or (role == "REFUSE" and not tags.isdisjoint(("DESPITE", "BUT"))):
-        lists.accepted -= codes
-        lists.supported -= codes
-        lists.refused |= codes
-    elif role == "REFUSE":
-        lists.refused |= codes
-    elif role == "ADD" or "ALSO" in tags:
+def _take_accepted(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: Sentence) -> None:
+    if role == "ADD" or "ALSO" in tags:
         if not lists.accepted | lists.supported:
             raise unaccounted(sentence)
         lists.accepted = (lists.accepted or lists.supported) | codes
     elif role == "INITIAL" and lists.accepted:
         lists.quoted = codes
-    elif role in ("SUPPORT", "INITIAL") and not lists.accepted and not lists.supported:
+    elif role in ("SUPPORT", "INITIAL") and not lists.accepted | lists.supported:
         lists.supported, lists.is_tentative = codes, role == "INITIAL"
-    elif not lists.accepted or ("DESPITE" in tags and "ONLY" in tags):
+    elif not lists.accepted or {"DESPITE", "ONLY"} <= tags:
         if lists.supported and not codes <= lists.supported:
             raise unaccounted(sentence)
         lists.accepted = codes
     elif lists.accepted != codes:
         raise Unread(f"The list in {quote(sentence.text)} differs from the one before it.")
+
+
+def _take(lists: _Lists, role: str, codes: set[str], tags: set[str], sentence: Sentence) -> None:
+    (lists.settling if role == "SETTLE" else lists.accepting).append(sentence.item)
+    if role == "SETTLE":
+        lists.settled |= codes
+    elif role in ("EXCEPT", "WITHDRAWN", "REFUSE"):
+        lists.refused |= codes
+        # A bare refusal of a listed currency contradicts the list, unless worded as an exception to it.
+        if role != "REFUSE" or not tags.isdisjoint(("DESPITE", "BUT")):
+            lists.accepted -= codes
+            lists.supported -= codes
+    else:
+        _take_accepted(lists, role, codes, tags, sentence)
 
 
 def _read(sentence: Sentence, lists: _Lists) -> None:

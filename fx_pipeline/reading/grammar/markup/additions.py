@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from fx_pipeline.reading.grammar.markup.values import Change
+from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tags_of
 from fx_pipeline.reading.grammar.unread import Unread, quote
 
@@ -22,6 +23,9 @@ _WORDS_OF_ADDING = (
 )
 
 
+_STATES_ANOTHER = Pattern("^ (ACQUIRER|ALSO|APPLY|ADD)* MARKUP (BE|ALSO|APPLY|ADD|TO|RATE|REFRATE)* $")
+
+
 def _ways_of_adding(tokens: Tokens) -> set[str]:
     words = [
         word
@@ -37,12 +41,21 @@ def with_additions_settled(
 ) -> Iterator[Sentence]:
     """A later figure is the markup itself if it is worded as the first was, or names the rate or "instead"."""
     first_ways: set[str] | None = None
+    named: set[str] = set()
     for written, sentence in zip(as_written, composed, strict=True):
         ways = _ways_of_adding(written.tokens)
         is_explicit = not tags_of(written.tokens).isdisjoint(
             ("REFRATE", "INSTEAD", "RATHER", "OTHER", "OTHERWISE")
         )
         is_new_way = first_ways is not None and not ways <= first_ways and not is_explicit
+        nouns = {each.text.lower().split()[-1].rstrip("s") for each in written.tokens if each.tag == "MARKUP"}
+        if (
+            first_ways is not None
+            and _STATES_ANOTHER.found_in(written.tokens)
+            and (nouns - named or "ALSO" in tags_of(written.tokens))
+        ):
+            raise Unread(f"The sentence {quote(sentence.text)} may bring in a second markup, with no figure.")
+        named |= nouns
         has_figure = False
         tokens = []
         for token in sentence.tokens:

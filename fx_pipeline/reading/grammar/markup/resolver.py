@@ -82,7 +82,10 @@ class _Pricing:
             return None
         winner = self._contest.winner(rivals, _value)
         # A change to every line must be a plain discount: "a further fee" may be another charge altogether.
-        if any(not each.when.marks and (len(self._figures) > 1 or each.value.bps > 0) for each in changes):
+        if any(
+            not each.when.marks and (len(self._figures) > 1 or each.value.bps > 0 or each.value.scale > 1)
+            for each in changes
+        ):
             raise unaccounted(changes[0].sentence)
         if winner not in changes:
             self.used |= {
@@ -132,6 +135,8 @@ def read_markup(sentences: Sequence[Sentence]) -> Candidate:
     provisions = [each for each in found.provisions if each not in limits]
     if not provisions:
         raise (Defect if limits else Unread)("The clause states no figure for the markup itself.")
+    if len(provisions) == 1 and provisions[0].yields:
+        raise Unread(f"The exceptions to {quote(provisions[0].sentence.text)} are not in the clause.")
     dimensions = _dimensions(found.provisions)
     cases = cases_over(**dimensions)
     for provision in provisions:

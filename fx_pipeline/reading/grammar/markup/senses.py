@@ -31,6 +31,7 @@ _HOW_IT_ENTERS_THE_RATE = (
 _NEAR_MISSES = (
     refuse("MARKUP (WAS FIG|BE FIG MARKUP|(GT|GE|LT|LE) NUM)"),
     refuse("(?<! STANDARD) MARKUP BE? MINUS FIG"),
+    refuse("(?<! GT) ONE (KIND|PAYMENT)"),
     refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),
 )
 
@@ -68,6 +69,8 @@ _SUPERSESSION = (
     Rule(f"RATHER STANDARD? {NOUN}", "INSTEAD"),
     drop("(?<= FIG) COMMA? AND? NOT FIG"),
     Rule("(RAISE|CUT|LOWER) FROM (FIG|NUM) TO", "INSTEAD"),
+    Rule("DESPITE {BACKREF}", "INSTEAD", lambda which: which if which == "first" else None),
+    Rule("DESPITE {BACKREF}", "DESPITE"),
     Rule("DESPITE (ALL|TXN)? (OTHER|OTHERWISE)? (BACKREF|TERMS|REF|THAT|IT|GT)", "DESPITE"),
     Rule("BY? AMENDMENT NUM? NOW?", "INSTEAD"),
     Rule("SUBJECTTO (TERMS|WORDING)? ITEM", "YIELDS"),

@@ -60,6 +60,9 @@ def _provide(sentence: Sentence, found: Statements) -> None:
         displaces = (provision.is_replacement or provision.overrides) and not provision.when.marks
         if displaces and not _FOR_EVERY_LINE.found_in(written):
             provision.is_replacement = provision.overrides = False
+        # "Despite the preceding sentence" says nothing of carve-outs before that one.
+        if "last" in values_of(written, "DESPITE") and any(each.when.marks for each in found.provisions[:-1]):
+            provision.overrides = False
     found.provisions += [each for each in new if each.when.marks or each.value != _THE_STANDARD]
 
 

@@ -89,7 +89,7 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
     if shape["offset"] and any(each.value.anchor is None for each in found.provisions):
         raise Unread("The clause does not say from which day its Business Days are counted.")
     if Day(anchor, shape["offset"]) in found.denied:
-        raise Unread(f"The clause also rules out the day that {quote(winners[0].sentence.text)} gives.")
+        raise Defect(f"The clause also rules out the day that {quote(winners[0].sentence.text)} gives.")
     terms = RateDateTerms.model_validate(
         shape
         | {
@@ -101,7 +101,7 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
     )
     for sentence in sentences:
         if sentence.aside and not example_fits(sentence.aside, terms):
-            raise Unread(f"The example in {quote(sentence.text)} does not fit the rule.")
+            raise Defect(f"The example in {quote(sentence.text)} does not fit the rule.")
     # With a cut-off, the sentence that states it is the one that explains a line's date.
     ranked = sorted(winners, key=lambda each: "time" not in each.when.dimensions)
     return Candidate(terms, tuple(dict.fromkeys(each.sentence.item for each in ranked)))

@@ -17,7 +17,7 @@ from fx_pipeline.reading.grammar.rate_date.phrases import (
 from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Rule, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
-from fx_pipeline.reading.grammar.unread import require_only, unaccounted
+from fx_pipeline.reading.grammar.unread import Unread, quote, require_only, unaccounted
 
 _NOTED = (
     drop("OPEN ZONE CLOSE"),
@@ -102,6 +102,9 @@ def _with_anchors(sentence: Sentence, found: Statements) -> Tokens:
     tokens = compose(tokens, _NOTED)
     found.times.update(values_of(tokens, "TIME"))
     tokens = compose(compose(compose(tokens, TIMES), ANCHORS), _DEFINITIONS)
+    is_of_the_sale = any(each.tag == "ANCHOR" and "sale" in each.text.lower() for each in tokens)
+    if is_of_the_sale and "refund" in values_of(tokens, "KIND"):
+        raise Unread(f"In {quote(sentence.text)}, a refund may take its own date or that of the sale.")
     for name, day in values_of(tokens, "DEFINED") + values_of(tokens, "GLOSSED"):
         if found.names.setdefault(name, day) != day:
             raise unaccounted(sentence)

@@ -3,11 +3,12 @@
 from decimal import Decimal
 from typing import NamedTuple
 
-from fx_pipeline.reading.grammar.text.tokens import Token, Tokens
+from fx_pipeline.reading.grammar.text.tokens import Token, Tokens, tag_set, tags_of
 
 _CENT = Decimal("0.01")
 _LARGEST = 10**15
 _STARTS_AN_EXAMPLE = ("SO", "EXAMPLE", "BECAUSE", "COLON", "OPEN", "SEMI", "THATIS", "DASH")
+_LIMITING = tag_set("EXCEPT UNLESS MAY ONLY UPTO SUBJECTTO QUALIFIER UNKNOWN CUR DATE GT LT GE LE OR_MORE")
 
 
 class Example(NamedTuple):
@@ -50,19 +51,5 @@ def split_off_examples(tokens: Tokens) -> tuple[Tokens, Tokens]:
     if first is None:
         return tokens, ()
     start = next((at for at in range(first, -1, -1) if tokens[at].tag in _STARTS_AN_EXAMPLE), 0)
-    barred = (
-        "EXCEPT",
-        "UNLESS",
-        "MAY",
-        "QUALIFIER",
-        "UNKNOWN",
-        "CUR",
-        "DATE",
-        "GT",
-        "LT",
-        "GE",
-        "LE",
-        "OR_MORE",
-    )
-    is_example = examples_in(tokens[start:]) and not any(token.tag in barred for token in tokens[start:])
+    is_example = examples_in(tokens[start:]) and _LIMITING.isdisjoint(tags_of(tokens[start:]))
     return (tokens[:start], tokens[start:]) if is_example else (tokens, ())

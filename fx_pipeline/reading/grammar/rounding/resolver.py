@@ -130,8 +130,9 @@ def read_rounding(sentences: Sequence[Sentence]) -> Candidate:
     denied = [mode for each in composed for mode in values_of(each.tokens, "DENIED")]
     for rounding, (mode, as_decimal) in _CONVENTIONS.items():
         if moves == [_move(mode, case) for case in _CASES]:
-            if mode in denied or not all(example.fits(as_decimal) for example in examples):
-                raise Unread("The clause's examples or exclusions do not fit the rounding that it states.")
+            is_denied = mode in denied or ("closest" in denied and mode in ("nearest", "half-even"))
+            if is_denied or not all(example.fits(as_decimal) for example in examples):
+                raise Defect("The clause's examples or exclusions do not fit the rounding that it states.")
             items = dict.fromkeys(each.sentence.item for each in provisions)
             return Candidate(RoundingTerms(rounding=rounding), tuple(items))
     raise Defect("The rounding that the clause describes is none of the conventions that the check knows.")

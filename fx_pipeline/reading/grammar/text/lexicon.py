@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -10,6 +10,7 @@ _FOLDER = Path(__file__).parent.parent / "vocabulary"
 
 Meaning = tuple[str, str]
 """A tag and its value."""
+_Phrases = dict[tuple[str, ...], Meaning]
 
 
 def _plural(word: str) -> str:
@@ -18,6 +19,7 @@ def _plural(word: str) -> str:
     return word + ("es" if word.endswith(("s", "x", "ch", "sh")) else "s")
 
 
+@cache
 def _forms(slot: str) -> list[str]:
     """Every spelling of one word of a phrase. An optional word may also be spelt as nothing."""
     if slot.isalpha():
@@ -62,30 +64,26 @@ def _by_first_word(name: str) -> dict[str, list[tuple[str, Meaning]]]:
     return dict(index)
 
 
-class Lexicon:
-    """Several vocabulary files as one. The longest phrase wins, and then the later entry."""
+@lru_cache(maxsize=8192)
+def _spelt_out(names: tuple[str, ...], first: str, second: str) -> tuple[_Phrases, list[int]]:
+    """The phrases that can start with these two words, and their lengths, longest first.
 
-    def __init__(self, *names: str) -> None:
-        self._names = names
-        self._spelt_out: dict[str, tuple[dict[tuple[str, ...], Meaning], list[int]]] = {}
+    Spelling out every phrase at once would slow each cold start.
+    """
+    phrases: _Phrases = {}
+    for name in names:
+        for rest, meaning in _by_first_word(name).get(first, ()):
+            slots = rest.split()
+            if not slots or slots[0].startswith("[") or second in _forms(slots[0]):
+                spellings = product(*map(_forms, slots))
+                phrases.update({(first, *filter(None, spelling)): meaning for spelling in spellings})
+    return phrases, sorted(set(map(len, phrases)), reverse=True)
 
-    def longest(self, words: Sequence[str], at: int) -> tuple[int, Meaning | None]:
-        """How many words the longest phrase at `at` takes, and what it means."""
-        phrases, lengths = self._spelt_out.get(words[at]) or self._spell_out(words[at])
-        for length in lengths:
-            if at + length <= len(words) and (meaning := phrases.get(tuple(words[at + 1 : at + length]))):
-                return length, meaning
-        return 1, None
 
-    def _spell_out(self, word: str) -> tuple[dict[tuple[str, ...], Meaning], list[int]]:
-        # Done a first word at a time, since spelling out every phrase would slow each cold start.
-        phrases = {
-            tuple(filter(None, spelling)): meaning
-            for name in self._names
-            for rest, meaning in _by_first_word(name).get(word, ())
-            for spelling in product(*map(_forms, rest.split()))
-        }
-        found = phrases, sorted({len(rest) + 1 for rest in phrases}, reverse=True)
-        if phrases:
-            self._spelt_out[word] = found
-        return found
+def longest_phrase(names: tuple[str, ...], words: Sequence[str], at: int) -> tuple[int, Meaning | None]:
+    """How many words the longest phrase at `at` takes, and its meaning. On a tie the later entry wins."""
+    phrases, lengths = _spelt_out(names, words[at], words[at + 1] if at + 1 < len(words) else "")
+    for length in lengths:
+        if at + length <= len(words) and (meaning := phrases.get(tuple(words[at : at + length]))):
+            return length, meaning
+    return 1, None

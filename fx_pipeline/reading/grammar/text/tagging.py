@@ -1,9 +1,9 @@
 """Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from fx_pipeline.reading.grammar.text.currency_names import with_currencies
-from fx_pipeline.reading.grammar.text.lexicon import Lexicon
+from fx_pipeline.reading.grammar.text.lexicon import longest_phrase
 from fx_pipeline.reading.grammar.text.number_words import with_number_words
 from fx_pipeline.reading.grammar.text.rules import compose
 from fx_pipeline.reading.grammar.text.spans import SPANS
@@ -12,11 +12,7 @@ from fx_pipeline.reading.grammar.text.words import words_of
 
 _ARTICLES = frozenset({"the", "a", "an"})
 _FILLER = "_"
-
-
-@cache
-def _lexicon(subject: str | None) -> Lexicon:
-    return Lexicon("filler", "topics", "common", *([subject] if subject else []))
+_SHARED = ("filler", "topics", "common")
 
 
 def _without_articles(words: list[Token]) -> list[Token]:
@@ -35,10 +31,11 @@ def tag(sentence: str, subject: str | None = None) -> Tokens:
     words = _without_articles(words)
     # Phrases may hold a number word ("away from zero"), but no other kind of token.
     spelt = [word.text.lower() if word.tag in ("WORD", "NUM") else "#" for word in words]
-    lexicon, tokens, at = _lexicon(subject), [], 0
+    names = (*_SHARED, subject) if subject else _SHARED
+    tokens, at = [], 0
     while at < len(words):
         word = words[at]
-        length, meaning = lexicon.longest(spelt, at)
+        length, meaning = longest_phrase(names, spelt, at)
         if meaning is None:
             unknown = "NAME" if word.text.istitle() else "UNKNOWN"
             tokens.append(word._replace(tag=unknown) if word.tag == "WORD" else word)
