@@ -49,10 +49,8 @@ def command(
 
     Exits 0 when all is clean, 1 on exceptions or anything to review, 2 when any input was refused.
     """
-    if out and out.suffix.lower() not in ROW_ENDINGS:
-        raise UserError(f"--out writes {' or '.join(ROW_ENDINGS)}, not {out.suffix or out.name}")
-    if out and out.resolve() in {each.resolve() for each in (*paths, *contract, *rates, *calendar)}:
-        raise UserError(f"--out would write over the input {out}")
+    if out:
+        _check_out(out, (*paths, *contract, *rates, *calendar))
     keep_pandas_unloaded()
     settings = load_settings(**flags)
     loaded = load(Inputs(paths, None, contract, rates, calendar), settings, progress_bar)
@@ -75,3 +73,10 @@ def command(
 
     is_clean = set(judged.statements["status"].to_pylist()) <= {Status.NO_EXCEPTIONS}
     raise click.exceptions.Exit(2 if loaded.refusals else 0 if is_clean else 1)
+
+
+def _check_out(out: Path, inputs: tuple[Path, ...]) -> None:
+    if out.suffix.lower() not in ROW_ENDINGS:
+        raise UserError(f"--out writes {' or '.join(ROW_ENDINGS)}, not {out.suffix or out.name}")
+    if out.exists() and any(out.resolve().is_relative_to(each.resolve()) for each in inputs):
+        raise UserError(f"--out would write over {out}, which is among the inputs")

@@ -10,7 +10,7 @@ from fx_pipeline.cli.output import say, say_refusals
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.progress import progress_bar
 from fx_pipeline.domain.settings import DAYS_AHEAD, Settings, load_settings
-from fx_pipeline.domain.wording import counted
+from fx_pipeline.domain.wording import counted, listed
 from fx_pipeline.evaluation.period_checks import score_totals
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.pipeline.planner import known_periods, stale_periods
@@ -41,8 +41,10 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     settings = load_settings(inbox=inbox, store=store)
     start, end = _checked_range(first, last, settings)
     # Refreshing before Dagster starts shows progress, and gives a bad inbox a plain message.
-    snapshot, tables = Catalog(settings, progress_bar).refresh(), PeriodTables(settings.store)
+    catalog = Catalog(settings, progress_bar)
+    snapshot, tables = catalog.refresh(), PeriodTables(settings.store)
     say_refusals(snapshot.refusals)
+    say(bounded("", [*snapshot.index["notices"], *catalog.notices], indent=""), to_error=True)
     known = known_periods(snapshot, tables)
     periods = (
         [day for day in known if start <= day <= end] if first or last else stale_periods(snapshot, tables)
@@ -66,6 +68,8 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
         say(["\nChanged since the last run:", *bounded("", outcome.changes)])
     if (scores := score_totals(stored("eval_scores", tables, periods)))["statements"]:
         say([_SCORES.format_map(scores)])
+    if (first or last) and (left := [day for day in stale_periods(snapshot, tables) if day not in periods]):
+        say([f"\nStill stale, outside this range: {listed(left)}. A run without a range redoes them."])
     held = counted(snapshot.index["statement_count"], "statement")
     say([f"\n{settings.store} holds {held}. `fx-pipeline ui` shows the runs."])
     raise click.exceptions.Exit(2 if snapshot.refusals else 1 if outcome.failures else 0)

@@ -41,6 +41,6 @@ def command(
     entry, is_change = withdraw(catalog, wanted, undo, by, reason)
     name = f"{entry['statement']} ({entry['merchant']}, {entry['settlement_currency']})"
     if is_change:
-        say([f"{name} is {'put back' if undo else 'withdrawn'}. The next run redoes {entry['period_end']}."])
+        say([f"{name} is {'put back' if undo else 'withdrawn'}. The next run applies it."])
     else:
         say([f"{name} is {'not' if undo else 'already'} withdrawn."])

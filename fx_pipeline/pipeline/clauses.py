@@ -38,7 +38,9 @@ def find_uses(
 ) -> tuple[list[Use], list[Refusal]]:
     """Paths are statements, inboxes or contracts. A contract's name or folder gives its merchant."""
     contracts = [path for path in paths if _is_contract(path)]
-    inputs = Inputs([path for path in paths if path not in contracts], named_contracts=contracts)
+    inputs = Inputs(
+        [path for path in paths if path not in contracts], named_contracts=contracts, may_lack_statements=True
+    )
     loaded = load(inputs, settings, progress)
     headers = loaded.corpus.select(["merchant", "schedule"]).to_pylist()
     uses = [

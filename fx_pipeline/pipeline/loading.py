@@ -46,6 +46,7 @@ class Inputs:
     calendars: Sequence[Path] = ()
     named_contracts: Sequence[Path] = ()
     """Files and folders that stand as they would in an inbox's contracts folder, or that folder itself."""
+    may_lack_statements: bool = False
 
 
 @dataclass
@@ -59,7 +60,7 @@ class Loaded:
 
 def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Loaded:
     refusals: list[Refusal] = []
-    files = _files(inputs, settings, refusals)
+    files = _files(inputs, settings)
     supporting = [
         _supporting(place, path, settings, refusals)
         for place, path in progress(
@@ -81,6 +82,11 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     refusals += [each for each in read if isinstance(each, Refusal)]
     parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
 
+    if not (read or refusals or inputs.may_lack_statements):
+        refusals += [
+            Refusal(printable(str(path)), None, "the folder holds no statement") for path in inputs.paths
+        ]
+
     corpus = concatenated([part.corpus for part in parts], CORPUS)
     lines = [part.lines for part in parts]
     if len(set(corpus["merchant"].to_pylist())) < len(corpus):
@@ -92,15 +98,13 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     return Loaded(corpus, lines, contracts, reference, sorted(refusals, key=lambda each: each.file))
 
 
-def _files(inputs: Inputs, settings: Settings, refusals: list[Refusal]) -> list[tuple[Place, Path]]:
+def _files(inputs: Inputs, settings: Settings) -> list[tuple[Place, Path]]:
     files = []
     for path in dict.fromkeys(inputs.paths):
         if not path.is_dir():
             files.append((Place(Role.STATEMENTS, path.name), path))
-        elif listed := list_inbox(path, settings.store):
-            files += [(Place.of(relative), each) for relative, each in listed.items()]
         else:
-            refusals.append(Refusal(printable(str(path)), None, "the folder holds no files to check"))
+            files += [(Place.of(name), each) for name, each in list_inbox(path, settings.store).items()]
     if inputs.contracts:
         files = [(place, path) for place, path in files if place.role != Role.CONTRACTS]
     for path in inputs.named_contracts:
@@ -136,8 +140,8 @@ def _sources(paths: Iterable[Path], refusals: list[Refusal]) -> Iterator[Source]
         except BadInput as damage:
             refusals.append(Refusal(name, damage.row, damage.cause))
             continue
-        if source.sha256 not in seen or not source.content:
-            seen.add(source.sha256)
+        if (content := (source.sha256, path.suffix.lower())) not in seen or not source.content:
+            seen.add(content)
             yield source
 
 

@@ -12,7 +12,8 @@ from fx_pipeline.domain.inputs import DEFAULT, Reference, Source
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.decoding import decode
-from fx_pipeline.pipeline.contracts.library import ContractFile, Contracts, contract_name
+from fx_pipeline.pipeline.archived_contracts import WithArchived
+from fx_pipeline.pipeline.contracts.library import ContractFile, Contracts
 from fx_pipeline.pipeline.inbox import Place, Role
 
 _LABEL_KEY = ("merchant", "statement", "settlement_currency")
@@ -45,19 +46,20 @@ def read_supporting(place: Place, source: Source, settings: Settings) -> Any:
     return _read_label(source)
 
 
-def contract_files(files: Sequence[Supporting]) -> list[ContractFile]:
-    """A contract's files count as a set: archived ones stand only once none is left in the inbox."""
-    contracts = [each for each in files if each.place.role == Role.CONTRACTS]
-    live = {contract_name(each.place.within) for each in contracts if not each.is_archived}
+def contract_files(files: Sequence[Supporting], archived: bool = False) -> list[ContractFile]:
+    """A refused file casts doubt only while it is in the inbox."""
     return [
         ContractFile(each.place.within, each.name, each.sha256, each.content)
-        for each in contracts
-        if not each.is_archived or (each.content is not None and contract_name(each.place.within) not in live)
+        for each in files
+        if each.place.role == Role.CONTRACTS
+        and each.is_archived == archived
+        and not (archived and each.content is None)
     ]
 
 
 def contracts_of(files: Sequence[Supporting]) -> Contracts:
-    return Contracts(contract_files(files))
+    live, archived = contract_files(files), contract_files(files, archived=True)
+    return WithArchived(live, archived) if archived else Contracts(live)
 
 
 def reference_of(files: Sequence[Supporting], settings: Settings) -> tuple[Reference, list[Refusal]]:
@@ -89,9 +91,7 @@ def reference_of(files: Sequence[Supporting], settings: Settings) -> tuple[Refer
 def _listed_days(files: Sequence[Supporting]) -> frozenset[date] | None:
     if any(each.content is None and not each.is_archived for each in files):
         return None
-    days = [(each.is_archived, date.fromisoformat(day)) for each in files for day in each.content or ()]
-    live_years = {day.year for is_archived, day in days if not is_archived}
-    return frozenset(day for is_archived, day in days if not (is_archived and day.year in live_years))
+    return frozenset(date.fromisoformat(day) for each in files for day in each.content or ())
 
 
 def _public_holidays(name: str) -> frozenset[date] | None:

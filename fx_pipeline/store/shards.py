@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
+from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.store.files import create_store, read_json, replacing, write_json
@@ -54,7 +55,7 @@ class CatalogFolder:
         for period in pc.unique(parsed.corpus["period_end"]).to_pylist():
             for name, table in (("corpus", parsed.corpus), ("lines", parsed.lines)):
                 rows = table.filter(pc.equal(table["period_end"], period))
-                write_parquet(self.shard_path(shard, period, name), rows.cast(TABLES[name]))
+                write_parquet(self._shard_path(shard, period, name), rows.cast(TABLES[name]))
 
     def shard_batches(
         self, shard: str, period: date, name: str, columns: Iterable[str] | None = None
@@ -69,6 +70,12 @@ class CatalogFolder:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def shard_path(self, shard: str, period: date, name: str) -> Path:
+        path = self._shard_path(shard, period, name)
+        if not path.exists():
+            raise UserError(f"{path} is missing; delete {self.root.parent} and the next run rebuilds it")
+        return path
+
+    def _shard_path(self, shard: str, period: date, name: str) -> Path:
         return self.root / "shards" / shard / f"{period}.{name}.parquet"
 
 

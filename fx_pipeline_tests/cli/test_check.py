@@ -139,3 +139,15 @@ def test_check_loads_neither_dagster_nor_pandas_nor_openai():
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
     assert printed.endswith("{'pyarrow'}\n")
+
+
+def test_a_folder_without_statements_is_not_clean():
+    write("inbox/rates/sheet.csv", "date,pair,rate\n2026-03-02,USD/EUR,0.9\n")
+    result = fx("check", "inbox")
+    assert (result.exit_code, "holds no statement" in result.stderr) == (2, True)
+
+
+def test_out_never_writes_over_an_input():
+    path = write("inbox/lines.csv", "mine")
+    assert "among the inputs" in fx("check", "inbox", "--out", path).stderr
+    assert path.read_text() == "mine"

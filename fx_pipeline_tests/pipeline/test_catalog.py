@@ -242,6 +242,47 @@ def test_a_table_taken_in_half_written_ends_as_if_it_had_arrived_whole():
     assert query("select statement, line_count from {statements}") == [("export@2026-03-02", 2)]
 
 
+def test_archiving_an_expired_contract_or_one_calendar_of_two_keeps_results(three_periods):
+    write("data/calendars/spring.csv", "date\n2026-03-02\n")
+    write("data/calendars/winter.csv", "date\n2026-12-25\n")
+    write("data/contracts/M-1/next.toml", "effective_from = 2026-07-01" + TERMS_FILE.replace("200", "90"))
+    assert night() == ([2], [])
+    Path("data/calendars/spring.csv").unlink()
+    Path("data/contracts/M-1.toml").unlink()
+    assert night() == QUIET
+
+
+def test_a_parsing_setting_that_is_forgotten_loses_nothing_and_one_that_is_corrected_replaces():
+    write(
+        "data/export.csv",
+        ALL_IN.replace("statement,", "") + "M-1,A,02/03/2026,04/03/2026,USD,1.00,0.90,EUR\n",
+    )
+    for order, period in (("MDY", date(2026, 4, 3)), ("DMY", date(2026, 3, 4)), ("MDY", date(2026, 4, 3))):
+        night(date_order=order)
+        days, refusals = night()
+        assert (days, len(refusals)) == ([], 1)
+        assert query("select period from {statements}") == [(period,)]
+
+
+def test_a_parsing_setting_does_not_bring_back_a_replaced_or_withdrawn_statement():
+    write("data/a.txt", A)
+    write("data/c.txt", statement(id="S-2"))
+    night()
+    later = write("data/b.txt", B)
+    fx("withdraw", "S-2")
+    night()
+    later.unlink()
+    assert (night(date_order="DMY"), statuses()) == (QUIET, ["EXCEPTIONS"])
+    assert "a.txt holds an earlier version" in Catalog(load_settings()).refresh().index["notices"][0]
+
+
+def test_giving_a_refused_file_its_right_ending_clears_the_refusal():
+    misnamed = write("data/a.csv", A)
+    assert len(night()[1]) == 1
+    misnamed.rename("data/a.txt")
+    assert night() == ([6], [])
+
+
 def test_a_new_parsing_setting_does_not_reread_archived_files(three_periods):
     shutil.rmtree("data")
     Path("data").mkdir()

@@ -41,26 +41,22 @@ def filled_rows(text: str, is_paged: bool) -> list[Row]:
     page = 1
     for number, printed in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         page += printed.count("\f")
-        if words := printed.split():
+        # A ruled line is as blank as an empty one, and so is the end mark of old DOS tools.
+        if (words := printed.split()) and printed.strip("-=_ \t\x1a"):
             rows.append(Row(number, page if is_paged else None, printed.lstrip("\f"), " ".join(words)))
     return rows
 
 
 def split_sections(rows: list[Row]) -> dict[str, Section]:
     """Rows above the header are a title. Anything missing, doubled or trailing is refused."""
-    if not rows:
-        raise BadInput("the file is empty", 1)
-    start = next((at for at, row in enumerate(rows) if _heading(row) == HEADER), None)
-    if start is None:
-        raise BadInput(f"not a settlement statement: it has no {HEADER}", rows[0].number)
-
-    margin = _indent(rows[start])
+    start = _header_position(rows)
+    margin = indent(rows[start])
     sections: dict[str, Section] = {}
     for row in rows[start:]:
         if END in sections:
             raise BadInput(f"text follows {END}; a file holds one statement", row.number)
         # An indented row is content, so a note or a wrapped sentence cannot pass for a heading.
-        name = _heading(row) if _indent(row) <= margin else None
+        name = _heading(row) if indent(row) <= margin else None
         if name is None:
             sections[next(reversed(sections))].rows.append(row)
         elif name in sections:
@@ -76,10 +72,21 @@ def split_sections(rows: list[Row]) -> dict[str, Section]:
     return sections
 
 
+def _header_position(rows: list[Row]) -> int:
+    if not rows:
+        raise BadInput("the file is empty", 1)
+    start = next((at for at, row in enumerate(rows) if _heading(row) == HEADER), None)
+    if start is None:
+        raise BadInput(f"not a settlement statement: it has no {HEADER}", rows[0].number)
+    if stray := next(filter(_heading, rows[:start]), None):
+        raise BadInput(f"a section stands above {HEADER}; a file holds one statement", stray.number)
+    return start
+
+
 def _heading(row: Row) -> str | None:
     match = _HEADING.fullmatch(row.text)
     return (match[1] or match[2]).upper() if match else None
 
 
-def _indent(row: Row) -> int:
+def indent(row: Row) -> int:
     return len(row.printed) - len(row.printed.lstrip())

@@ -12,7 +12,8 @@ from fx_pipeline.domain import limits
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.ingest.text import sections
-from fx_pipeline.ingest.text.sections import Row, Section
+from fx_pipeline.ingest.text.doubts import doubts, looks_like_a_line
+from fx_pipeline.ingest.text.sections import Row, Section, indent
 from fx_pipeline.ingest.text.values import (
     parse_currency,
     parse_date,
@@ -25,15 +26,16 @@ from fx_pipeline.ingest.text.values import (
 T = TypeVar("T")
 
 _FIELDS = ("Statement", "Merchant", "Settlement currency", "Period")
-_FIELD = re.compile(rf"({'|'.join(_FIELDS)})(?::| ) ?(.+)", re.IGNORECASE | re.ASCII)
+_NAME = rf"({'|'.join(_FIELDS)})(?: id)?"
+_FIELD = re.compile(rf"\s*{_NAME}(?:\s*:|\s\s|\t)(.+)", re.IGNORECASE)
+_SINGLE_SPACED_FIELD = re.compile(rf"{_NAME}:? (.+)", re.IGNORECASE)
 _MERCHANT = re.compile(r"(.*)\(merchant ([^()]+)\)", re.IGNORECASE)
 _PERIOD = re.compile(r"(\S+) to (\S+)", re.IGNORECASE)
 _DAY = re.compile(r"(\S+) (?:([a-z]{3})[a-z]* (?=not |business ))?(not a )?business day\b(.*)", re.IGNORECASE)
-_DAY_REMARK = re.compile(r"| ?[-\u2013\u2014:,(].*")
 _UNITS = re.compile(r"(\S+) ([0-8]) decimal places?", re.IGNORECASE)
 _CLAUSE = re.compile(r"(C\.[0-9]+)[.:]?(?: (.*))?", re.IGNORECASE)
 _SHEET_ROW = re.compile(r"(\S+) ([^\s/]+) ?/ ?(\S+) (\S+)")
-_SHEET_QUOTE = re.compile(r"units of ([A-Z]{3}) for one unit", re.IGNORECASE)
+_SPLIT_AMOUNT = re.compile(r"-?[0-9]{1,3} [0-9]{3}(\.[0-9]+)?")
 _LINE_COLUMNS = "# transaction captured settles ccy amount rate date ref rate markup settled"
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -83,7 +85,8 @@ def read_statement(source: Source, text: str, is_paged: bool = False) -> TextSta
     closed_days, questions = _calendar(found[sections.CALENDAR])
     lines = _lines(found[sections.LINES], settlement, units)
     # Spacing, line ends and a title make no other version of a statement.
-    content = "\n".join(row.text for row in rows[rows.index(found[sections.HEADER].heading) :])
+    start = rows.index(found[sections.HEADER].heading)
+    content = "\n".join(row.text for row in rows[start:])
     header |= {
         "statement_version": hashlib.sha256(content.encode()).hexdigest()[:32],
         "format": "text",
@@ -91,14 +94,14 @@ def read_statement(source: Source, text: str, is_paged: bool = False) -> TextSta
         "line_count": len(lines),
         "schedule": _schedule(found[sections.SCHEDULE]),
         "closed_days": closed_days,
-        "notes": [row.text for row in found[sections.NOTES].rows] if sections.NOTES in found else [],
+        "notes": _notes(found[sections.NOTES]) if sections.NOTES in found else [],
         "skipped": [],
         "remarks": [],
-        "questions": questions,
+        "questions": [*questions, *doubts(rows[:start], found, settlement)],
         "source_file": source.name,
         "source_sha256": source.sha256,
     }
-    return TextStatement(header, _sheet(found[sections.SHEET], settlement), lines)
+    return TextStatement(header, _sheet(found[sections.SHEET]), lines)
 
 
 def _each(rows: Iterable[Row], read: Callable[[Row], T]) -> list[T]:
@@ -122,10 +125,14 @@ def _header(section: Section) -> dict[str, Any]:
     header: dict[str, Any] = {}
     seen = set()
 
+    # Where columns were kept, "Statement date" can be told from "Statement".
+    has_columns = sum(bool(_FIELD.fullmatch(row.printed)) for row in section.rows) >= len(_FIELDS)
+
     def read(row: Row) -> None:
-        if not (match := _FIELD.fullmatch(row.text)):
+        match = _FIELD.fullmatch(row.printed) if has_columns else _SINGLE_SPACED_FIELD.fullmatch(row.text)
+        if not (match and match[2].strip()):
             return
-        name, value = match[1].capitalize(), match[2]
+        name, value = match[1].capitalize(), " ".join(match[2].split())
         if name in seen:
             raise ValueError(f"the header gives {name} twice")
         seen.add(name)
@@ -174,8 +181,8 @@ def _calendar(section: Section) -> tuple[list[date], list[str]]:
     def read(row: Row) -> None:
         expected = "a row like 2026-03-07 Sat not a Business Day"
         day_text, weekday, negation, remark = _fitting(_DAY, row.text, expected).groups()
-        if not negation:
-            _fitting(_DAY_REMARK, remark, "understood after Business Day")
+        if remark and not negation:
+            questions.append(f'The calendar says "{row.text}". Is that day open?')
         day = parse_date(day_text)
         if is_closed.setdefault(day, bool(negation)) != bool(negation):
             raise ValueError(f"the calendar lists {day} as both open and closed")
@@ -188,25 +195,33 @@ def _calendar(section: Section) -> tuple[list[date], list[str]]:
 
 
 def _schedule(section: Section) -> list[dict[str, Any]]:
-    clauses: list[dict[str, Any]] = []
+    clauses: list[dict[str, Any]] = [{"label": "", "heading": "", "rows": [], "page": section.heading.page}]
+    margin = min((indent(row) for row in section.rows if _CLAUSE.fullmatch(row.text)), default=0)
     for row in section.rows:
-        match = _CLAUSE.fullmatch(row.text)
+        match, last = _CLAUSE.fullmatch(row.text), clauses[-1]
         # "C.3 does not apply to refunds." starts with a number, and is a sentence all the same.
-        if match and not (match[2] or " ")[0].islower():
+        if match and indent(row) <= margin + 1 and not (match[2] or " ")[0].islower():
             heading, rows = ("", [match[2]]) if row.text.endswith(".") and match[2] else (match[2] or "", [])
             clauses.append({"label": match[1].upper(), "heading": heading, "rows": rows, "page": row.page})
-        elif clauses:
-            clauses[-1]["rows"].append(row.text)
+        elif last["heading"] and not last["rows"] and row.text[0].islower():
+            last["heading"], last["rows"] = "", [last["heading"], row.text]
         else:
-            clauses.append({"label": "", "heading": "", "rows": [row.text], "page": row.page})
-    return clauses
+            last["rows"].append(row.text)
+    return [clause for clause in clauses if clause["label"] or clause["rows"]]
 
 
-def _sheet(section: Section, settlement: str) -> list[SheetRate]:
-    quote = _SHEET_QUOTE.search(section.heading.text)
-    if quote and quote[1].upper() != settlement:
-        cause = f"the sheet is quoted in {quote[1]} and the statement settles in {settlement}"
-        raise BadInput(cause, section.heading.number)
+def _notes(section: Section) -> list[str]:
+    """A row that starts in lower case goes on from the one before."""
+    notes: list[list[str]] = []
+    for row in section.rows:
+        if notes and row.text[0].islower():
+            notes[-1].append(row.text)
+        else:
+            notes.append([row.text])
+    return [" ".join(rows) for rows in notes]
+
+
+def _sheet(section: Section) -> list[SheetRate]:
     rates: dict[tuple[date, str, str], SheetRate] = {}
 
     def read(row: Row) -> None:
@@ -254,12 +269,8 @@ def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
     number, transaction, day, clock, settles, code, amount, rate_date, rate, markup, settled = cells[:11]
     currency = parse_currency(code)
     note = cells[11] if len(cells) > 11 else None
-    if (
-        note
-        and re.fullmatch(r"[0-9]{3}(\.[0-9]+)?", note.split()[0])
-        and re.fullmatch("-?[0-9]{1,3}", settled)
-    ):
-        _refuse_split_amount(row, settled, note)
+    if note:
+        _refuse_spill(row, settled, note)
     return Line(
         int(number),
         transaction,
@@ -278,8 +289,13 @@ def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
     )
 
 
-def _refuse_split_amount(row: Row, settled: str, note: str) -> None:
-    """`1 234.56` would otherwise read as 1, with the rest in the note."""
-    joined = f"{settled} {note.split()[0]}"
-    if re.search(rf"\s{re.escape(joined)}", row.printed.replace("\u00a0", " ").replace("\u202f", " ")):
+def _refuse_spill(row: Row, settled: str, note: str) -> None:
+    """A note must not swallow the next line, a sign, or the rest of an amount such as `1 234.56`."""
+    first = note.split()[0]
+    if looks_like_a_line(note):
+        raise ValueError("two settlement lines stand in one row")
+    if first in ("CR", "DR", "-") and f"{settled} {first}" in row.printed:
+        raise ValueError(f"{first!r} after the settled amount may be its sign; write a leading minus instead")
+    joined = f"{settled} {first}"
+    if _SPLIT_AMOUNT.fullmatch(joined) and joined in re.sub("[\u00a0\u202f]", " ", row.printed):
         raise ValueError(f"{joined!r} may be one amount or an amount and a note; write it without the space")

@@ -1,7 +1,9 @@
 """The log of what came to the inbox and what left it, and its replay."""
 
+from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Any
 
 from fx_pipeline.domain.columns import digest
@@ -20,9 +22,18 @@ class Item:
     unreadable: str | None
     step: int
     parsing: dict[str, Any]
-    """The parsing settings last in force while it was there. Later ones do not reread an archived file."""
-    begun_as: "Item | None" = None
-    """The shorter content that stood at its path while it was still being written."""
+    """The parsing settings it is read with. Later ones never reread an archived file."""
+    earlier: "Item | None" = None
+    """What it takes over from: its half-written beginning, or itself under other parsing settings."""
+
+    @property
+    def is_reread(self) -> bool:
+        return self.earlier is not None and self.earlier.sha256 == self.sha256
+
+    @property
+    def content(self) -> tuple[str | None, str]:
+        """The ending decides which reader gets the bytes, so it is part of what a file is."""
+        return self.sha256, PurePosixPath(self.path).suffix.lower()
 
     @property
     def place(self) -> Place:
@@ -48,8 +59,8 @@ class Ledger:
         self.archived: dict[str, Item] = {}
         """Contracts, rates, calendars and labels that left the inbox, oldest first."""
         self.parsing: dict[str, Any] = {}
-        self._statement_paths: dict[Item, int] = {}
-        self._by_content: dict[str | None, Item] = {}
+        self._statement_paths: Counter[Item] = Counter()
+        self._by_content: dict[tuple[str | None, str], Item] = {}
         for event in log:
             self.apply(event)
 
@@ -75,13 +86,10 @@ class Ledger:
                 left.append(replaced)
             self.live[path] = self._item(path, content, event["parsing"], step, is_overwrite=bool(replaced))
             if content.get("extends") and self.live[path].step == len(self.steps):
-                self.live[path].begun_as = replaced
+                self.live[path].earlier = replaced
+        self.parsing = event["parsing"]
+        left += self._reread(step)
         step.gone.extend(item for item in left if item.place.role == Role.STATEMENTS and self._is_gone(item))
-
-        if event["parsing"] != self.parsing:
-            self.parsing = event["parsing"]
-            for item in self.live.values():
-                item.parsing = self.parsing
         self.steps.append(step)
 
     def statement_items(self) -> list[Item]:
@@ -98,20 +106,31 @@ class Ledger:
         item = Item(path, content.get("sha256"), content.get("unreadable"), len(self.steps), parsing)
         if item.place.role != Role.STATEMENTS:
             return item
-        known = self._by_content.get(item.sha256) if item.sha256 else None
+        known = self._by_content.get(item.content) if item.sha256 else None
         # Moving or copying a file within the inbox is no arrival. Writing over another file is one.
         if known and (not is_overwrite or known.step == item.step):
             item = known
         else:
-            self._by_content[item.sha256] = item
+            self._by_content[item.content] = item
             step.arrived.append(item)
-        self._statement_paths[item] = self._statement_paths.get(item, 0) + 1
+        self._statement_paths[item] += 1
         return item
+
+    def _reread(self, step: Step) -> list[Item]:
+        """Under new parsing settings a file arrives again, so a refusal now leaves its earlier results."""
+        outdated = {path: item for path, item in self.live.items() if item.parsing != self.parsing}
+        anew = {item: replace(item, parsing=self.parsing, earlier=item) for item in outdated.values()}
+        self.live |= {path: anew[item] for path, item in outdated.items()}
+        statements = [anew[item] for item in outdated.values() if item.place.role == Role.STATEMENTS]
+        self._statement_paths.update(statements)
+        self._by_content |= {item.content: item for item in statements}
+        step.arrived.extend(dict.fromkeys(statements))
+        return list(outdated.values())
 
     def _is_gone(self, item: Item) -> bool:
         self._statement_paths[item] -= 1
         if self._statement_paths[item]:
             return False
-        if self._by_content.get(item.sha256) is item:
-            del self._by_content[item.sha256]
+        if self._by_content.get(item.content) is item:
+            del self._by_content[item.content]
         return True

@@ -65,13 +65,13 @@ def labels_by_version(
 
     One that leaves the inbox stays only with a statement that has left too.
     """
-    live = set(ledger.live.values())
+    live = {item.sha256 for item in ledger.live.values()}
     labels = {}
     for item, file in sorted(files, key=lambda pair: pair[0].step):
         history = versions.histories.get(key_of(file.content)) if file.content else None
         if history and history.versions:
             version = history.as_of(item.step)
-            if not (file.is_archived and version.item in live):
+            if not (file.is_archived and version.item.sha256 in live):
                 labels[version.id] = {
                     "label": file.content,
                     "source_file": file.name,

@@ -37,13 +37,20 @@ class Catalog:
     def __init__(self, settings: Settings, progress: Progress = quietly) -> None:
         self._settings, self._progress = settings, progress
         self.state = StateFolder(settings.store)
+        self.notices: list[str] = []
         self._folder = CatalogFolder(settings.store, code_version())
 
     def refresh(self) -> Snapshot:
         """Takes in whatever is new or changed in the inbox."""
         with self._folder.locked():
             ledger = Ledger(self.state.events(LOG))
+            archived = set(ledger.archived)
             intake.take_in(ledger, self.state, self._folder, self._settings, self._progress)
+            self.notices += [
+                f"{path} has left the inbox and still serves; `fx-pipeline withdraw {path}` stops that."
+                for path, item in ledger.archived.items()
+                if path not in archived and item.place.role != Role.LABELS
+            ]
             write_json(self._settings.store / _LAST_INBOX, str(self._settings.inbox.resolve()))
             return self._rebuilt(ledger)
 
@@ -133,6 +140,7 @@ class Catalog:
                 entry for entry, file in zip(entries, files, strict=True) if file.place.role != Role.LABELS
             ],
             "refusals": [astuple(refusal) for refusal in sorted(refusals, key=lambda each: each.file)],
+            "notices": list(versions.passed_over()),
             "file_count": len(ledger.live),
             "statement_count": len(current),
         }
@@ -152,7 +160,7 @@ def _versions_table(versions: Versions) -> pa.Table:
     rows: list[dict[str, Any]] = []
     for _, history in sorted(versions.histories.items()):
         for version in history.versions:
-            latest = "withdrawn" if history.is_withdrawn else "current"
+            latest = "withdrawn" if history.is_withdrawn else "current" if history.current else "superseded"
             standing = latest if version is history.versions[-1] else "superseded"
             rows.append(version.entry | {"standing": standing, "arrived_at": version.arrived_at})
     as_text = pa.schema([(name, pa.string()) for name in VERSIONS.names])

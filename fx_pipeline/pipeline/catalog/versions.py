@@ -27,26 +27,36 @@ class Version:
 class History:
     versions: list[Version] = field(default_factory=list)
     is_withdrawn: bool = False
+    is_dropped: bool = False
+    """Its file turned out not to hold it. Unlike a withdrawal, that lasts only until it is offered again."""
     rivals: list[Version] = field(default_factory=list)
     """Differing versions that arrived together. They wait until only one is left in the inbox."""
 
     @property
     def current(self) -> Version | None:
-        return self.versions[-1] if self.versions and not self.is_withdrawn else None
+        return self.versions[-1] if self.versions and not (self.is_withdrawn or self.is_dropped) else None
 
     def as_of(self, step: int) -> Version:
         """The version that stood then, or else the first to come."""
         return next((each for each in reversed(self.versions) if each.step <= step), self.versions[0])
 
+    def has_moved_on_from(self, entry: Record) -> bool:
+        """Whether this version, or its file, stood once and another stands now."""
+        matches = [
+            each.id == entry["statement_version"] or each.item.sha256 == entry["source_sha256"]
+            for each in self.versions
+        ]
+        return any(matches) and not matches[-1]
+
     def settle(self, step: int, at: str) -> None:
         offered = {each.id for each in self.rivals}
-        standing = self.versions[-1].id if self.versions else None
+        standing = self.versions[-1].id if self.versions and not self.is_dropped else None
         # Old files coming back beside the standing one, as when an inbox is restored, are no news.
         if not offered or (standing in offered and offered <= {each.id for each in self.versions}):
             self.rivals = []
         elif len(offered) == 1:
             self.versions.append(Version(self.rivals[0].entry, self.rivals[0].item, step, at))
-            self.is_withdrawn, self.rivals = False, []
+            self.is_withdrawn, self.is_dropped, self.rivals = False, False, []
 
 
 class Versions:
@@ -70,6 +80,19 @@ class Versions:
                 if cause := self._cause(entry):
                     yield Refusal(path, None, cause)
 
+    def passed_over(self) -> Iterator[str]:
+        """Notices for files in the inbox whose statement has been replaced by one that is no longer there."""
+        live = {item.sha256 for item in self._ledger.live.values()}
+        for path, item in sorted(self._ledger.live.items()):
+            for entry in self._in_range(item):
+                history = self.histories[key_of(entry)]
+                if history.has_moved_on_from(entry) and history.versions[-1].item.sha256 not in live:
+                    yield (
+                        f"{path} holds an earlier version of {entry['statement']}; the restatement from "
+                        f"{history.versions[-1].item.path} stands. "
+                        "To go back, take the earlier file out, run, and put it back."
+                    )
+
     def _apply(self, number: int, step: Step) -> None:
         if step.withdrawal:
             self.histories[key_of(step.withdrawal)].is_withdrawn = step.withdrawal["kind"] == "withdrawal"
@@ -81,20 +104,22 @@ class Versions:
         for item in step.arrived:
             for entry in self._in_range(item):
                 history = touched[key_of(entry)] = self.histories[key_of(entry)]
-                history.rivals.append(Version(entry, item, number, step.at))
-            self._drop_beginnings(item)
+                if not (item.is_reread and history.has_moved_on_from(entry)):
+                    history.rivals.append(Version(entry, item, number, step.at))
+            self._take_over(item)
         for history in touched.values():
             history.settle(number, step.at)
 
-    def _drop_beginnings(self, item: Item) -> None:
-        """A half-written table can yield statements that the whole file does not have."""
+    def _take_over(self, item: Item) -> None:
+        """A table half written, or read with other settings, can yield statements that it now lacks."""
         keys = set(map(key_of, self._in_range(item)))
-        part = item.begun_as if keys else None
-        while part:
-            for key in set(map(key_of, self._in_range(part))) - keys:
+        earlier = item.earlier if keys else None
+        while earlier:
+            for key in set(map(key_of, self._in_range(earlier))) - keys:
                 history = self.histories[key]
-                history.is_withdrawn |= bool(history.current and history.current.item is part)
-            part = None if self._in_range(part) else part.begun_as
+                if history.current and history.current.item.sha256 == earlier.sha256:
+                    history.is_dropped = True
+            earlier = None if self._in_range(earlier) else earlier.earlier
 
     def _in_range(self, item: Item) -> list[Record]:
         entries = self._outcomes.get(item.id, {}).get("statements", ())

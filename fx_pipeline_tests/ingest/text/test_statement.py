@@ -48,6 +48,9 @@ def test_a_resaved_statement_is_the_same_statement(resaved):
         ("-1234.50", "\u22121234.5"),
         ("2026-03-03 09:00", "2026/03/03 9:00:00"),
         ("  USD  ", "  usd  "),
+        ("  Note\n", "  Note\n  ---  ------\n"),
+        ("  Period  ", "  Statement date  2026-03-09\n  Merchant category:  5941\n  Period  "),
+        ("C.3  Markup\n       The markup is 200 basis", "C.3  The markup is 200 basis\n      "),
         ("SETTLEMENT LINES", "Settlement lines"),
         ("unless it is", "unless\n       it is"),
     ],
@@ -85,6 +88,11 @@ def test_other_spellings_give_the_same_findings(old, new):
         ("  Settlement currency  EUR\n", "", "STATEMENT HEADER", "no Settlement currency row"),
         ("2026-03-02 to", "2026-03-09 to", "Period", "after it ends"),
         ("Mon  Business Day", "Mon  half day", "half day", "not a row like"),
+        ("\n  3  T-3", "  3  T-3", "T-2", "two settlement lines"),
+        ("STATEMENT NOTES\n", f"SIGN-OFF\n  4  {line('T-4')}\n", "T-4", "outside SETTLEMENT LINES"),
+        ("CROSS-CURRENCY", "END OF STATEMENT\nCROSS-CURRENCY", "END OF", "above STATEMENT HEADER"),
+        ("93.93", "93.93 DR", "T-3", "may be its sign"),
+        ("RATE SHEET\n", "RATE SHEET - units of GBP for one unit\n", "RATE SHEET", "quoted in GBP"),
         ("REFERENCE RATE SHEET\n", "", "END OF", "without a REFERENCE RATE SHEET"),
     ],
 )
@@ -136,7 +144,23 @@ def test_a_note_cannot_pass_for_a_heading():
     assert record["exception_lines"] == [2, 3]
 
 
-def test_a_calendar_that_contradicts_the_week_is_a_question():
-    record = checked(statement().replace("2026-03-02  Mon", "2026-03-07  Sat"))
+@pytest.mark.parametrize(
+    ("old", "new", "asked"),
+    [
+        ("2026-03-02  Mon", "2026-03-07  Sat", "that day is a Saturday"),
+        ("Mon  Business Day", "Mon  Business Day (closed)", "Is that day open?"),
+        ("END OF", "SCHEDULE C AMENDMENT\n  The markup is 100 basis points.\nEND OF", "no section"),
+        ("C - TERMS", "C - TERMS (superseded)", "terms in force"),
+        ("RATE SHEET", "RATE SHEET - units of EUR for 100 units", "price of one unit"),
+        ("STATEMENT NOTES\n", f"STATEMENT NOTES\n  2  {line()}\n", "looks like a settlement line"),
+    ],
+)
+def test_text_that_could_matter_is_a_question(old, new, asked):
+    record = checked(statement().replace(old, new))
     assert record["status"] == "NEEDS-REVIEW"
-    assert "that day is a Saturday" in record["questions"][0]
+    assert asked in record["questions"][0]
+
+
+def test_a_wrapped_note_is_one_note():
+    (flag,) = checked(statement(notes=["The difference should be", "waived."]))["flags"]
+    assert "should be waived" in flag
