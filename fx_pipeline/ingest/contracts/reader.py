@@ -8,6 +8,7 @@ from typing import Any
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.contracts.names import MERCHANT_LIST
 from fx_pipeline.ingest.contracts.outline import outline
 from fx_pipeline.ingest.contracts.particulars import particulars
 from fx_pipeline.ingest.contracts.reflow import paragraphs_of
@@ -15,7 +16,6 @@ from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.documents.model import Document
 from fx_pipeline.ingest.documents.plain import read_plain
 
-MERCHANT_LIST = "merchants.csv"
 _MAX_CHARACTERS = 4_000_000
 
 

@@ -6,7 +6,6 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-import tomlkit
 from pydantic import ValidationError
 
 from fx_pipeline.domain import limits
@@ -73,6 +72,8 @@ def _table(name: str, values: Any, text: str) -> dict[str, Any]:
 
 def _entries(name: str, text: str, is_ruled: bool) -> list[str]:
     """The table as written, or each of its rules."""
+    import tomlkit
+
     table: Any = tomlkit.parse(text)[name]
     if is_ruled:
         return [_spaced(rule.as_string()) for rule in table["rules"]]

@@ -2,37 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
-from fx_pipeline.domain.inputs import Provision
-from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.pipeline.contracts.amendments import Change, changes_of
+from fx_pipeline.pipeline.contracts.provisions import DAY, NO_CONTRACT, Provisions, all_of, ask, asking
 from fx_pipeline.pipeline.contracts.standing import Standing
 from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, Clauses
 from fx_pipeline.pipeline.contracts.wording import provisions_from
 
-Provisions = dict[Clause, Provision]
-DAY = timedelta(days=1)
 _NO_SUCCESSOR = "is marked as superseded, and nothing here replaces it. What did, and when?"
-NO_CONTRACT = (
-    "No contract was found for this merchant. Which agreement governs its conversions?"
-    " Put it in contracts/ under the merchant's id, or name it in contracts/merchants.csv."
-)
-
-
-def asking(question: str) -> Provisions:
-    return {clause: Provision(ClauseText(clause, ()), question=question) for clause in CLAUSES}
-
-
-def ask(provisions: Provisions, clauses: Clauses, question: str) -> Provisions:
-    """Doubt over which document applies comes before any doubt over its words."""
-    return provisions | {clause: replace(provisions[clause], question=question) for clause in clauses}
-
-
-def listed(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 @dataclass(frozen=True)
@@ -113,16 +93,16 @@ class InForce:
             return f"No agreement is in force on these dates: {'; '.join(spans)}. Which terms applied?"
         if self.amendments:
             return (
-                f"The agreement amended by {listed([each.name for each in self.amendments])} is missing."
+                f"The agreement amended by {all_of([each.name for each in self.amendments])} is missing."
                 " Where is it?"
             )
         if self.drafts:
             return (
-                f"There is only a draft: {listed([each.name for each in self.drafts])}. Where is the signed"
+                f"There is only a draft: {all_of([each.name for each in self.drafts])}. Where is the signed"
                 " agreement?"
             )
         return (
-            f"No FX terms were found in {listed(self.names)}. Which document holds them?"
+            f"No FX terms were found in {all_of(self.names)}. Which document holds them?"
             if self.names
             else NO_CONTRACT
         )
@@ -265,11 +245,11 @@ def _span(paper: Standing) -> str:
 def _which(rivals: Sequence[Standing], clause: Clause) -> str:
     undated = [each.name for each in rivals if not each.starts and each.kind != "amendment"]
     reason = (
-        f"no effective date was found in {listed(undated)}"
+        f"no effective date was found in {all_of(undated)}"
         if undated
         else "their dates do not say which is later"
     )
     return (
-        f"{listed([each.name for each in rivals])} differ on {NAMES[clause]}, and {reason}. Which is in"
+        f"{all_of([each.name for each in rivals])} differ on {NAMES[clause]}, and {reason}. Which is in"
         " force?"
     )

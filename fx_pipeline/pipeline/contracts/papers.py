@@ -2,28 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import Any
 
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.ingest.contracts.shapes import without_item_marker
+from fx_pipeline.pipeline.contracts.filing import ContractFile
 from fx_pipeline.pipeline.contracts.subjects import could_vary
 from fx_pipeline.reading.sentences import split_sentences
 
 Place = tuple[str, str]
 """An annex and a number in it, either of which may be empty: ("schedule 4", "3.1")."""
-
-
-@dataclass(frozen=True)
-class ContractFile:
-    path: str
-    """In posix form, relative to contracts/."""
-    source_file: str
-    sha256: str
-    record: dict[str, Any] | None = field(compare=False, repr=False)
-    """None when the file was refused."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from datetime import date
 from functools import cached_property
 
 from fx_pipeline.ingest.contracts.particulars import statuses_in
+from fx_pipeline.pipeline.contracts.filing import ContractFile
 from fx_pipeline.pipeline.contracts.instructions import instructions_of
 from fx_pipeline.pipeline.contracts.papers import Paper
 from fx_pipeline.pipeline.contracts.schedule import Passage
@@ -34,16 +35,19 @@ def file_words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", name))
 
 
-def named_statuses(name: str) -> set[str]:
+def filed_statuses(file: ContractFile, own_name: str) -> set[str]:
+    """A folder such as drafts/ counts too, though it stands where a merchant's would."""
+    folder, _, rest = file.path.partition("/")
+    name = file.path if rest and folder.isalpha() else own_name
     words = re.sub(r"(?i)\bdrafts\b", "draft", file_words(name))
     return statuses_in(words) | ({"superseded"} if _RETIRED.search(words) else set())
 
 
-def is_beside_the_point(name: str) -> bool:
+def is_beside_the_point(file: ContractFile, own_name: str) -> bool:
     """Whether a file's name alone shows that it cannot be in force."""
-    words = file_words(name)
+    words = file_words(own_name)
     is_unrelated = _NO_CONTRACT.search(words) and not (_AGREEMENT.search(words) or _AMENDMENT.search(words))
-    return named_statuses(name) == {"draft"} or bool(is_unrelated)
+    return filed_statuses(file, own_name) == {"draft"} or bool(is_unrelated)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +55,11 @@ class Standing:
     paper: Paper
     own_name: str
     """The part of its path that is not a merchant's or a contract's name."""
+
+    @classmethod
+    def of(cls, file: ContractFile, own_name: str) -> "Standing":
+        assert file.record
+        return cls(Paper(file, file.record), own_name)
 
     @property
     def name(self) -> str:
@@ -66,7 +75,7 @@ class Standing:
 
     @cached_property
     def statuses(self) -> set[str]:
-        return {*self.paper.record["statuses"], *named_statuses(self.own_name)}
+        return {*self.paper.record["statuses"], *filed_statuses(self.paper.file, self.own_name)}
 
     @property
     def is_draft(self) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.ingest.contracts.terms_file import terms_with
-from fx_pipeline.pipeline.contracts.in_force import listed
-from fx_pipeline.pipeline.contracts.papers import ContractFile
+from fx_pipeline.pipeline.contracts.filing import ContractFile
+from fx_pipeline.pipeline.contracts.provisions import all_of
 from fx_pipeline.pipeline.contracts.subjects import NAMES
 
 
@@ -50,7 +50,7 @@ def with_terms_files(prose: Provision, files: Sequence[TermsFile], day: date) ->
         rivals = leaders if len(set(values)) > 1 else rivals
     if rivals:
         question = (
-            f"{listed([each.file.source_file for each in rivals])} differ on {NAMES[clause]} for these dates."
+            f"{all_of([each.file.source_file for each in rivals])} differ on {NAMES[clause]} for these dates."
             " Which is right? Give each its own effective_from and effective_to."
         )
         return replace(provision, stated=None, question=question)

@@ -1,14 +1,13 @@
 """Turns one set of contract files into provisions that tile all time."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 
-from fx_pipeline.domain.inputs import Provision
-from fx_pipeline.domain.terms import CLAUSES
-from fx_pipeline.pipeline.contracts.in_force import DAY, InForce, Provisions, ask, listed
-from fx_pipeline.pipeline.contracts.papers import ContractFile
-from fx_pipeline.pipeline.contracts.standing import Standing
+from fx_pipeline.ingest.contracts.names import MERCHANT_LIST
+from fx_pipeline.pipeline.contracts.filing import ContractFile
+from fx_pipeline.pipeline.contracts.in_force import InForce
+from fx_pipeline.pipeline.contracts.provisions import DAY, Provisions, all_of, ask
+from fx_pipeline.pipeline.contracts.standing import Standing, filed_statuses, is_beside_the_point
 from fx_pipeline.pipeline.contracts.stated import TermsFile, with_terms_files
 from fx_pipeline.pipeline.contracts.subjects import EVERY
 
@@ -16,15 +15,22 @@ from fx_pipeline.pipeline.contracts.subjects import EVERY
 class Timeline:
     def __init__(
         self,
-        documents: Sequence[Standing],
-        terms: Sequence[TermsFile],
-        refused: Sequence[ContractFile],
+        files: Mapping[ContractFile, str],
+        standing: Callable[[ContractFile], Standing],
         doubt: str | None,
     ) -> None:
-        """`doubt` is a question over the prose that the documents themselves do not raise."""
+        """`files` have their own names. `doubt` is a question that the documents themselves do not raise."""
+        documents, terms = [], []
+        self._refused: list[ContractFile] = []
+        for file, name in files.items():
+            if file.record is None:
+                self._refused += [] if is_beside_the_point(file, name) else [file]
+            elif file.record["type"] == "document":
+                documents.append(standing(file))
+            elif file.record["type"] == "terms" and "draft" not in filed_statuses(file, name):
+                terms.append(TermsFile.of(file, file.record))
         self._prose = InForce(documents)
         self._terms = terms
-        self._refused = refused
         self._doubt = doubt
         self._known: dict[date, Provisions] = {}
         ends = (day for each in terms for day in (each.first, each.last and each.last + DAY) if day)
@@ -42,32 +48,14 @@ class Timeline:
         if doubt:
             prose = ask(prose, EVERY, doubt)
         # Only another terms file could unseat a terms file.
-        if any(each.path.lower().endswith((".toml", "merchants.csv")) for each in self._refused):
+        if any(each.path.lower().endswith((".toml", MERCHANT_LIST)) for each in self._refused):
             return prose
         return {clause: with_terms_files(each, self._terms, day) for clause, each in prose.items()}
 
 
 def could_not_read(refused: Sequence[ContractFile]) -> str:
-    names = listed([each.source_file for each in refused])
+    names = all_of([each.source_file for each in refused])
     return (
         f"{names} could not be read, and may set or change these terms. Can it be mended, or moved out of"
         " contracts/?"
     )
-
-
-def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tuple[Provision, ...]:
-    """Each clause's provisions in date order, with neighbours that are the same merged."""
-    steps = [(day, on(day)) for day in sorted({date.min, *turning_days})]
-    provisions = []
-    for clause in CLAUSES:
-        own = [
-            (day, each[clause])
-            for at, (day, each) in enumerate(steps)
-            if not at or each[clause] != steps[at - 1][1][clause]
-        ]
-        ends = [*(day - DAY for day, _ in own[1:]), None]
-        for (day, provision), end in zip(own, ends, strict=True):
-            provisions.append(
-                replace(provision, effective_from=None if day == date.min else day, effective_to=end)
-            )
-    return tuple(provisions)

@@ -1,0 +1,47 @@
+"""A file under contracts/, and whose its path says it is."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+_SUFFIXED = re.compile(
+    r"(.+?)[ _.-]+((?:(?:draft|signed|executed|superseded|v[0-9]+|\([0-9]\))[ _.0-9-]{0,12}){0,3}"
+    r"(?:(?:amend|addend|variation|side[ _-]letter|agreement|contract|schedule|terms).*)?)",
+    re.IGNORECASE,
+)
+"""A file beside the folders may be named like "M-1 amendment 2"."""
+
+
+@dataclass(frozen=True)
+class ContractFile:
+    path: str
+    """In posix form, relative to contracts/."""
+    source_file: str
+    sha256: str
+    record: dict[str, Any] | None = field(compare=False, repr=False)
+    """None when the file was refused."""
+
+    @property
+    def merchants(self) -> tuple[str, ...]:
+        """The ids that its own text gives."""
+        return tuple((self.record or {}).get("merchants", ()))
+
+
+def filed_as(path: str) -> tuple[str, str]:
+    """The merchant or contract that a path starts with, and the rest of it."""
+    folder, _, rest = path.partition("/")
+    if rest:
+        return folder, rest
+    stem = PurePosixPath(path).stem
+    suffixed = _SUFFIXED.fullmatch(stem)
+    return (suffixed[1], suffixed[2]) if suffixed else (stem, "")
+
+
+def contract_name(path: str) -> str:
+    """The contract that a path under contracts/ belongs to: `M-1/a.pdf` and `M-1 amendment.txt` share one."""
+    return name_key(filed_as(path)[0])
+
+
+def name_key(name: str) -> str:
+    return name.strip().casefold()

@@ -1,0 +1,49 @@
+"""The four terms on one day, the questions put on them, and their spans over time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.domain.wording import listed
+
+Provisions = dict[Clause, Provision]
+DAY = timedelta(days=1)
+NO_CONTRACT = (
+    "No contract was found for this merchant. Which agreement governs its conversions?"
+    " Put it in contracts/ under the merchant's id, or name it in contracts/merchants.csv."
+)
+
+
+def asking(question: str) -> Provisions:
+    return {clause: Provision(ClauseText(clause, ()), question=question) for clause in CLAUSES}
+
+
+def ask(provisions: Provisions, clauses: Iterable[Clause], question: str) -> Provisions:
+    """Doubt over which document applies comes before any doubt over its words."""
+    return provisions | {clause: replace(provisions[clause], question=question) for clause in clauses}
+
+
+def all_of(names: Sequence[str]) -> str:
+    """Names as a sentence gives them: "a, b and c"."""
+    return f"{listed(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]
+
+
+def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tuple[Provision, ...]:
+    """Each clause's provisions in date order, with neighbours that are the same merged."""
+    steps = [(day, on(day)) for day in sorted({date.min, *turning_days})]
+    provisions = []
+    for clause in CLAUSES:
+        own = [
+            (day, each[clause])
+            for at, (day, each) in enumerate(steps)
+            if not at or each[clause] != steps[at - 1][1][clause]
+        ]
+        ends = [*(day - DAY for day, _ in own[1:]), None]
+        for (day, provision), end in zip(own, ends, strict=True):
+            provisions.append(
+                replace(provision, effective_from=None if day == date.min else day, effective_to=end)
+            )
+    return tuple(provisions)
