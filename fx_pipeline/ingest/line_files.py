@@ -12,6 +12,7 @@ from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.schemas import CORPUS, LINES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.providers import adyen, checkout, paypal, stripe
+from fx_pipeline.ingest.rates.reader import holds_rates
 from fx_pipeline.ingest.tabular import line_table
 from fx_pipeline.ingest.tabular.cells import repeated
 from fx_pipeline.ingest.tabular.columnar import arrow_grid, pandas_grid
@@ -33,11 +34,13 @@ _PROVIDERS: list[tuple[Layout, Reader]] = [
     (stripe.LAYOUT, stripe.read),
 ]
 _LEAST_FIT = 0.4
-_LEAST_TABLE_WIDTH = 6
+_LEAST_DATED_WIDTH, _LEAST_TABLE_WIDTH = 6, 8
 
 
 def read_line_file(source: Source, settings: Settings) -> Parsed:
     grids, others = open_tables(source, lambda names: _reader_for(names, settings)[0])
+    if holds_rates(source, grids[0], settings):
+        raise BadInput("this file holds rates and no lines; put it in rates/, or give it with --rates")
     stem = PurePath(source.name).stem
     parts = [
         _read(grid, others, source, f"{stem}-{grid.worksheet}" if len(grids) > 1 else stem, settings)
@@ -66,13 +69,13 @@ def _reader_for(names: Sequence[str], settings: Settings) -> tuple[float, Reader
 
 
 def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, settings: Settings) -> Parsed:
-    style = Style(settings, grid.favours_point)
+    style = Style(settings, grid.favours_point, remarks=list(grid.remarks))
     for other in others:
         told = f"Worksheet {shown(other.worksheet or '')} lacks the columns of lines, and was not read."
-        if len(other.columns) < _LEAST_TABLE_WIDTH:
-            style.remark(told)
-        else:
+        if len(other.columns) >= (_LEAST_DATED_WIDTH if other.lists_dates() else _LEAST_TABLE_WIDTH):
             style.questions.append(f"{told} Does it hold any?")
+        else:
+            style.remark(told)
     with reading(grid):
         report = _reader_for(grid.names, settings)[1](grid, style)
         return make_statements(report, source, stem, style)

@@ -59,6 +59,12 @@ def test_an_unknown_calendar_is_none(name):
     assert public_holidays(name) is None
 
 
+def test_an_open_ended_date_is_the_nearest_within_the_limits():
+    text = "merchant,from,to\nM-1,1900-01-01,9999-12-31\n"
+    ((_, record),) = read_records(source(text), ["merchant"], ["from", "to"], ["from", "to"], Settings())
+    assert (record["from"], record["to"]) == (date(1970, 1, 1), date(2199, 12, 31))
+
+
 def test_records_of_a_small_table():
     text = "Merchant,Contract,From\n007,standard.toml,31/01/2026\n\nM-2,other.txt\n"
     assert read_records(

@@ -42,7 +42,7 @@ _MINOR_UNITS = {"CLP": 2, "CVE": 0, "IDR": 0, "ISK": 2}
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
     summed = [found[name] for name in (*_GROSS, *_NET, *_FEES)]
-    grid, totals = without_totals(grid, found["Creation Date"], summed, style)
+    grid, set_aside = without_totals(grid, found["Creation Date"], found["Type"], summed, style)
     grid.refuse_ragged()
     found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Type"], (_CREDITS + _DEBITS).__contains__)
@@ -80,7 +80,7 @@ def read(grid: Grid, style: Style) -> Report:
         settles=booked,
         settled="Net Credit less Net Debit, with the four fee columns added back",
     )
-    return Report("adyen", grid, values, kinds, _OTHER_TYPES, {"totals": totals}, _MINOR_UNITS)
+    return Report("adyen", grid, values, kinds, _OTHER_TYPES, set_aside, _MINOR_UNITS)
 
 
 def _money(found: dict[str, Cells], is_payment: Mask, style: Style) -> dict[str, Column]:

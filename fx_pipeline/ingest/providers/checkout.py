@@ -33,7 +33,7 @@ LAYOUT = Layout(
     ("Client Entity ID", "Entity ID", "Client Entity Name", "Entity Name", "FX Rate Applied"),
     is_renamable=False,
 )
-_PAYMENT = re.compile(r"(Partial )?(Capture|Refund)|Chargeback( \([A-Z]+\))?")
+_PAYMENT = re.compile(r"(Partial )?(Capture|Refund)|Chargeback( \([^()]+\))?")
 # Fees share their payment's Action ID and are converted too, but they are not its proceeds.
 _OTHER = re.compile(
     r"\b(Fees?|Tax|Payout|Reserves?|Top ?Up|Transfer|Deposit|Funding|Invoice|Cover)\b", re.IGNORECASE
@@ -43,7 +43,7 @@ _OTHER = re.compile(
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
     summed = [found["Processing Currency Amount"], found["Holding Currency Amount"]]
-    grid, totals = without_totals(grid, found["Processed On"], summed, style)
+    grid, set_aside = without_totals(grid, found["Processed On"], found["Breakdown Type"], summed, style)
     grid.refuse_ragged()
     found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Breakdown Type"], _PAYMENT.fullmatch)
@@ -84,4 +84,4 @@ def read(grid: Grid, style: Style) -> Report:
         settled=found["Holding Currency Amount"],
     )
     known = set(filter(_OTHER.search, distinct(kinds)[0].to_pylist()))
-    return Report("checkout", grid, values, kinds, known, {"totals": totals})
+    return Report("checkout", grid, values, kinds, known, set_aside)

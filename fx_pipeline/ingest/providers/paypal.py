@@ -1,22 +1,22 @@
 """PayPal's settlement report (STL), in which a conversion is a debit and a credit on rows of their own."""
 
 import re
-from decimal import Decimal
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, integers, places, present
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, places, present
 from fx_pipeline.ingest.providers.common import tell_mapping
-from fx_pipeline.ingest.providers.paypal_records import body_of
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, matches, relabelled
+from fx_pipeline.ingest.providers.paypal_amounts import major_units
+from fx_pipeline.ingest.providers.paypal_records import balance_currencies, body_of
+from fx_pipeline.ingest.tabular.cells import Cells, flags, matches, relabelled
 from fx_pipeline.ingest.tabular.currencies import currency_code
-from fx_pipeline.ingest.tabular.decimals import COUNT, signs, with_sign
+from fx_pipeline.ingest.tabular.decimals import signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.groups import group_codes
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 
@@ -32,7 +32,7 @@ LAYOUT = Layout(
     ("CH", _ID, _REFERENCE, _CODE, _BEGUN, _DONE, _SIDE, _AMOUNT, _CURRENCY),
     is_renamable=False,
 )
-_CONVERSION = "T0200"
+_CONVERSION, _REVERSAL = "T0200", "^T1[12]"
 _OTHER_HALF, _UNPAIRED = "T0200, the other half of a conversion", "T0200 with no other half"
 # PayPal groups its codes by their first two digits, and 02 is the group of conversions.
 _OTHER_CODE = re.compile(r"T(0[013-9]|1[0-9]|2[0-3]|30|9[789])[0-9]{2}")
@@ -41,14 +41,18 @@ _MINOR_UNITS = {"HUF": 0, "JPY": 0, "TWD": 0}
 
 def read(grid: Grid, style: Style) -> Report:
     LAYOUT.find(grid)
+    held = balance_currencies(grid)
     grid, accounts, set_aside = body_of(grid, style)
     found = LAYOUT.find(grid)
     codes = found[_CODE].require(found[_CODE].references())
     currency = found[_CURRENCY].require(found[_CURRENCY].labels(currency_code))
     is_leg = flags(pc.equal(codes, _CONVERSION))
-    money = _money(found, currency, is_leg, style)
+    side = found[_SIDE]
+    side.refuse_any(is_leg & ~matches(side.references(), "^(CR|DR)$"), "is neither CR nor DR")
     debits, credits = _pairs(accounts, found, is_leg)
-    foreign, home = _oriented(debits, credits, found, currency, style)
+    sizes = major_units(found[_AMOUNT].only(is_leg), currency, (debits, credits), style)
+    money = with_sign(found[_AMOUNT].require(sizes, is_leg), matches(side.references(), "DR"))
+    foreign, home = _oriented((debits, credits), found, currency, held, style)
 
     # A conversion is cited by its row in the settlement currency.
     other = np.arange(len(is_leg))
@@ -82,25 +86,6 @@ def read(grid: Grid, style: Style) -> Report:
     return Report("paypal", grid, values, kinds, known, set_aside, _MINOR_UNITS)
 
 
-def _money(found: dict[str, Cells], currency: Column, is_leg: Mask, style: Style) -> Column:
-    """Signed major units. PayPal specifies hundredths in every currency, yen included."""
-    cells, side = found[_AMOUNT].only(is_leg), found[_SIDE]
-    side.refuse_any(is_leg & ~matches(side.references(), "^(CR|DR)$"), "is neither CR nor DR")
-    cells.refuse_any(matches(as_text(cells.values), "[^0-9]"), "is not an unsigned whole number")
-    units = cells.require(read_numbers({_AMOUNT: (cells, COUNT)}, style)[_AMOUNT], is_leg)
-    is_yen = is_leg & flags(pc.equal(currency, "JPY"))
-    # Yen have no fractions, so one figure that does not end in 00 shows that they are not hundredths.
-    is_whole = is_yen & bool((integers(units)[is_yen] % 100).any())
-    if is_yen.any():
-        style.remark(
-            "Yen figures were read as whole yen."
-            if is_whole.any()
-            else "A yen figure of 10000 was read as 100 yen."
-        )
-    unit = pc.if_else(is_whole, Decimal("1.00"), Decimal("0.01"))
-    return with_sign(pc.multiply(units, unit), matches(side.references(), "DR"))
-
-
 def _pairs(accounts: Column, found: dict[str, Cells], is_leg: Mask) -> tuple[Ints, Ints]:
     """The places of debits and of their credits: under one reference, the first with the first, and so on."""
     references = found[_REFERENCE].references()
@@ -117,21 +102,31 @@ def _pairs(accounts: Column, found: dict[str, Cells], is_leg: Mask) -> tuple[Int
 
 
 def _oriented(
-    debits: Ints, credits: Ints, found: dict[str, Cells], currency: Column, style: Style
+    pairs: tuple[Ints, Ints], found: dict[str, Cells], currency: Column, held: Collection[str], style: Style
 ) -> tuple[Ints, Ints]:
     """Each pair as its row in the customer's currency and its row in the merchant's.
 
-    The payment that a pair refers to says which is which. Without it, the other pairs do.
+    The payment that a pair refers to says which is which, as does a refund of that payment.
+    Without either, the other pairs do, or the currencies in which the account holds a balance.
     """
-    _, codes = distinct(currency)
-    payments = places(found[_REFERENCE].references().take(debits), found[_ID].references())
+    debits, credits = pairs
+    names, codes = distinct(currency)
+    references = found[_REFERENCE].references()
+    payments = places(references.take(debits), found[_ID].references())
+    is_reversal = matches(found[_CODE].references(), _REVERSAL)
+    reversals = places(references.take(debits), pc.if_else(is_reversal, references, None))
+    payments = np.where(payments == ABSENT, reversals, payments)
     paid_in = np.where(payments == ABSENT, ABSENT, codes[payments])
     is_sale, is_refund = paid_in == codes[debits], paid_in == codes[credits]
-    homes = np.union1d(codes[credits[is_sale]], codes[debits[is_refund]])
-    debits_home, credits_home = np.isin(codes[debits], homes), np.isin(codes[credits], homes)
-    is_orphan = ~is_sale & ~is_refund
-    is_refund = is_refund | (is_orphan & debits_home & ~credits_home)
-    if (is_doubtful := is_orphan & (debits_home == credits_home)).any():
+    is_doubtful = ~is_sale & ~is_refund
+    for homes in (
+        np.union1d(codes[credits[is_sale]], codes[debits[is_refund]]),
+        np.flatnonzero([name in held for name in names.to_pylist()]),
+    ):
+        debits_home, credits_home = np.isin(codes[debits], homes), np.isin(codes[credits], homes)
+        is_refund = is_refund | (is_doubtful & debits_home & ~credits_home)
+        is_doubtful = is_doubtful & (debits_home == credits_home)
+    if is_doubtful.any():
         style.questions.append(
             f"Is the conversion in row {found[_ID].rows[credits[is_doubtful.argmax()]]} a sale or a refund? "
             "Its payment is not in the report, so it was read as a sale in the currency debited."

@@ -5,13 +5,19 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import flags, relabelled
+from fx_pipeline.ingest.tabular.cells import flags, matches, relabelled
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.text.values import shown
 
 _FRAMING = {"RH", "FH", "SH", "SF", "SC", "RF", "RC", "FF"}
 _ACCOUNT_CELL = 3
+
+
+def balance_currencies(grid: Grid) -> set[str]:
+    """The currencies that the section and report footers sum up."""
+    footers = np.flatnonzero(matches(grid.columns[0].references(), "^[SR]F$"))
+    return {grid.columns[1].printed(place) for place in footers.tolist()}
 
 
 def body_of(grid: Grid, style: Style) -> tuple[Grid, Column, dict[str, int]]:

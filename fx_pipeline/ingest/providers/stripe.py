@@ -46,7 +46,9 @@ _MAX_OFFSET_MINUTES = 14 * 60
 
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
-    grid, totals = without_totals(grid, _created(found, grid), [found["gross"]], style)
+    grid, set_aside = without_totals(
+        grid, _created(found, grid), found["reporting_category"], [found["gross"]], style
+    )
     grid.refuse_ragged()
     found = LAYOUT.find(grid)
     created, available = _created(found, grid), first_of(found, *_DATES[2:])
@@ -82,7 +84,7 @@ def read(grid: Grid, style: Style) -> Report:
         settles=available,
         settled=found["gross"],
     )
-    return Report("stripe", grid, values, kinds, _OTHER_CATEGORIES, {"totals": totals})
+    return Report("stripe", grid, values, kinds, _OTHER_CATEGORIES, set_aside)
 
 
 def _created(found: dict[str, Cells], grid: Grid) -> Cells:

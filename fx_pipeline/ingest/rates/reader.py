@@ -26,14 +26,28 @@ from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.totals import footer_places
 
 _KEY = ("sheet", "date", "currency", "settlement_currency")
+_LEAST_LINE_WIDTH = 7
 _PAIR = re.compile(r"([A-Z]{3}) ?[-/_.:]? ?([A-Z]{3})")
+
+
+def holds_rates(source: Source, grid: Grid, settings: Settings) -> bool:
+    """For a file that was found among statements."""
+    if ecb.is_xml(source.content):
+        return b"Cube" in source.content
+    layout = _layout(settings)
+    return ecb.is_table(grid.names) or (layout.fit(grid.names) == 1 and len(grid.names) < _LEAST_LINE_WIDTH)
+
+
+def _layout(settings: Settings) -> Layout:
+    return Layout("a rate file", ("date", "pair", "rate"), other_names=dict(settings.columns.items()))
 
 
 def read_rates(source: Source, sheet: str, settings: Settings) -> pa.Table:
     """ECB's files go to their own sheet, whichever is named. A cell that is empty or N/A gives no row."""
-    layout = Layout("a rate file", ("date", "pair", "rate"), other_names=dict(settings.columns.items()))
+    layout = _layout(settings)
     is_xml = ecb.is_xml(source.content)
     if is_xml:
         with opening("XML file"):
@@ -86,6 +100,7 @@ def merge_rates(live: Sequence[pa.Table], archived: Sequence[pa.Table]) -> tuple
 
 
 def _pair_rates(grid: Grid, layout: Layout, sheet: str, style: Style) -> pa.Table:
+    grid = grid.without(footer_places(grid, layout.find(grid)["date"]))
     found = layout.find(grid)
     grid.refuse_ragged(may_lack=set(grid.names) - {cells.name for cells in found.values()})
     pairs = as_text(found["pair"].require(found["pair"].labels(_pair)))

@@ -20,6 +20,7 @@ FLOAT_DIGITS = 15
 """A decimal of this many digits always survives the trip through a 64-bit float."""
 
 _SAMPLE = 20_000
+_NULLS = ["NULL", "null", "\\N", "None", "NaN", "nan", "N/A", "n/a", "-"]
 _NOTHING = ["-", "--", "\u2013", "\u2014", "\\n", "n/a", "na", "nan", "nat", "none", "null"]
 
 
@@ -97,6 +98,12 @@ class Cells:
         """Plain text, null where the cell says that it has no value."""
         text = as_text(self.computed())
         return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(_NOTHING)), None, text)
+
+    def stated(self) -> "Cells":
+        """The same column, empty where a database has printed its word for no value."""
+        if not is_text(self.values):
+            return self
+        return self.only(~flags(pc.is_in(self.values, pa.array(_NULLS))))
 
     def references(self) -> Column:
         """Ids as text. One that a spreadsheet has rounded would make different lines look alike."""

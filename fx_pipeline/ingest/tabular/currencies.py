@@ -12,13 +12,19 @@ def currency_code(label: str) -> str:
     return code
 
 
+def currency_codes() -> list[str]:
+    from iso4217 import raw_table
+
+    return [code for code in raw_table if code]
+
+
 @cache
 def minor_units(code: str) -> int | None:
     """From ISO 4217; from CLDR for a code that is withdrawn or, like CNH, was never in it."""
     from iso4217 import raw_table
 
     if code in raw_table:
-        units = raw_table[code]["CcyMnrUnts"]
+        units = str(raw_table[code]["CcyMnrUnts"])
         return int(units) if units.isdigit() else None
     from babel.numbers import get_currency_precision, is_currency
 

@@ -77,6 +77,12 @@ def _order(readings: dict[str, dict[str, date]], style: Style) -> str:
             raise BadDay(spelling, f"cannot be read {_ORDERS[orders[0]]}, yet {reason}")
         if left != orders:
             orders, reason = left, f"{spelling!r} in the same file must be"
+    if "YMD" in orders[1:] and not style.may_span_years:
+        # Of 14/03/26 and 16/03/26, the part that hardly changes is the year.
+        years = [[days[order].year for days in readings.values()] or [0] for order in (orders[0], "YMD")]
+        year_last, year_first = (max(each) - min(each) for each in years)
+        if year_last <= 1 < year_first:
+            orders.remove("YMD")
     doubtful = [spelling for spelling, days in readings.items() if len({days[order] for order in orders}) > 1]
     # No country writes the month first with points.
     if doubtful and not ("DMY" in orders and all(re.search(r"\. ?[0-9]{4}", each) for each in doubtful)):

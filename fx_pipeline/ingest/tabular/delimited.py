@@ -14,8 +14,8 @@ import pyarrow.csv
 
 from fx_pipeline.domain.columns import Ints, integers, whole
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed, utf8_of
+from fx_pipeline.ingest.tabular.encodings import as_utf8
 from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, check_size, header_place
 
 _SEPARATORS = ",;\t|"
@@ -25,7 +25,8 @@ _LINE_END = "\r\n|\r|\n"
 
 
 def read_delimited(content: bytes, fit: Fit) -> Grid:
-    head = decode(content)[:_HEAD_CHARACTERS]
+    content, remarks = as_utf8(content)
+    head = content[: 4 * _HEAD_CHARACTERS].decode("utf-8-sig", "ignore")[:_HEAD_CHARACTERS]
     if not head.strip():
         raise BadInput("the file is empty")
     separator, top, ends = _dialect(head, fit)
@@ -42,6 +43,11 @@ def read_delimited(content: bytes, fit: Fit) -> Grid:
     rows = np.arange(len(table)) + ends[-1] + 1
     if content.find(b'"', start) >= 0:
         rows = _editor_rows(columns, rows, separator)
+        if b'="' in content:
+            # Exports write ="007" so that a spreadsheet keeps the zeros.
+            columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
+    if list(ragged) == [len(rows) - 1] != [0] and not names[-1] and content[-1:] not in b"\r\n":
+        _check_last_row(ragged[len(rows) - 1], len(names), int(rows[-1]))
     return Grid(
         [Cells(name, trimmed(column), rows) for name, column in zip(names, columns, strict=True)],
         rows,
@@ -49,7 +55,16 @@ def read_delimited(content: bytes, fit: Fit) -> Grid:
         above=top[:-1],
         ragged={int(rows[place]): cells for place, cells in ragged.items()},
         favours_point=separator == ",",
+        remarks=remarks,
     )
+
+
+def _check_last_row(cells: Sequence[str], width: int, row: int) -> None:
+    """Where every other row ends in a separator, its lack shows that the last value may be incomplete."""
+    if len(cells) == width - 1:
+        raise BadInput(
+            "the last row stops without the separator that ends the others; was the file cut?", row
+        )
 
 
 def _records(text: str, separator: str) -> Iterator[tuple[list[str], int]]:

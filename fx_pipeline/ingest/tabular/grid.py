@@ -20,6 +20,7 @@ MAX_ROWS = 100_000_000
 _LONGEST_NAME = 200
 _TEXT_BATCH = 500_000
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
+_RULE = re.compile("[-+=]{3,}")
 _CUT, _SPLIT = "was the file cut?", "is a separator in a value unquoted?"
 
 Fit = Callable[[Sequence[str]], float]
@@ -39,6 +40,7 @@ class Grid:
     worksheet: str | None = None
     favours_point: bool = False
     """Writers of decimal commas do not use this format, so 18.600 needs no other evidence."""
+    remarks: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:
@@ -123,6 +125,9 @@ def tidied(grid: Grid) -> Grid:
         if dated and _date_places(cells) == dated and sum(map(bool, cells)) > len(named) / 2:
             raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
     empty = _rows_where(grid.columns, lambda column: ~present(column.values))
+    # Database clients draw a rule under the header.
+    if len(grid.rows) and _RULE.fullmatch("".join(grid.cells_at(0))):
+        empty = np.append(empty, 0)
     headers = _rows_where(named, _repeats_name)
     return replace(grid.without(np.union1d(empty, headers)), repeated_headers=len(headers))
 

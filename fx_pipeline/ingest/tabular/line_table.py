@@ -1,10 +1,13 @@
 """A user's own table of settlement lines."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, present
+from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.settings import Settings, how_to_set
 from fx_pipeline.ingest.tabular.cells import Cells, as_text
 from fx_pipeline.ingest.tabular.currencies import currency_code
@@ -12,7 +15,7 @@ from fx_pipeline.ingest.tabular.decimals import AMOUNT, BPS, COUNT, RATE, signs
 from fx_pipeline.ingest.tabular.grid import Grid, name_key
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
-from fx_pipeline.ingest.tabular.numbers import read_numbers
+from fx_pipeline.ingest.tabular.numbers import check_codes, read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import same_currency
 from fx_pipeline.ingest.tabular.style import Style
@@ -41,6 +44,7 @@ _NUMBERS = {
     "markup_bps": BPS,
     "line": COUNT,
 }
+_MARKUP = re.compile("markup|margin|spread|bps")
 _DATES = ("captured", "settles", "period_end", "rate_date")
 
 
@@ -56,6 +60,7 @@ def read(grid: Grid, style: Style) -> Report:
     found = wanted.find(grid)
     grid.refuse_ragged(may_lack=[found["note"].name] if "note" in found else [])
 
+    _check_markup_named(grid, found)
     values = read_numbers(
         {name: (found[name], size) for name, size in _NUMBERS.items() if name in found}, style
     )
@@ -63,11 +68,14 @@ def read(grid: Grid, style: Style) -> Report:
     for name in _REQUIRED:
         found[name].require(values[name])
     _check_filled_throughout(found, values)
+    for money, currency in (("amount", "currency"), ("settled", "settlement_currency")):
+        check_codes(found[money], values[currency])
     _sort_rates(found, values)
     if len(totals):
         printed = {name: cells.take(totals) for name, cells in whole_table.items() if name in SCOPES + SUMMED}
         verify_totals(printed, values, grid.rows, style)
-    _tell_unread(grid, found, style)
+    if unread := _unread(grid, found):
+        style.remark(f"Columns not read: {', '.join(shown(cells.name) for cells in unread)}.")
     return Report("table", grid, values, set_aside={"totals": len(totals), "footer": len(footers)})
 
 
@@ -75,16 +83,18 @@ def _dates(found: dict[str, Cells], style: Style) -> dict[str, Column]:
     moments = read_moments({name: found[name] for name in _DATES if name in found}, style, zoned="captured")
     captured = moments.pop("captured")
     if "time_zone" in found:
-        captured = captured.in_zones(found["time_zone"], style)
+        captured = captured.in_zones(found["time_zone"].stated(), style)
     return captured.as_captured() | {name: each.days() for name, each in moments.items()}
 
 
 def _texts(found: dict[str, Cells]) -> dict[str, Column]:
-    texts = {
-        name: found[name].labels() for name in ("merchant", "statement", "merchant_name") if name in found
+    texts: dict[str, Column] = {
+        name: found[name].stated().labels()
+        for name in ("merchant", "statement", "merchant_name")
+        if name in found
     }
     texts |= {name: found[name].labels(currency_code) for name in ("currency", "settlement_currency")}
-    texts |= {name: found[name].references() for name in ("transaction", "event") if name in found}
+    texts |= {name: found[name].stated().references() for name in ("transaction", "event") if name in found}
     if "note" in found:
         texts["note"] = pc.utf8_normalize(as_text(found["note"].values), "NFC")
     return texts
@@ -107,7 +117,8 @@ def _sort_rates(found: dict[str, Cells], values: dict[str, Column]) -> None:
     rate, all_in = values.get("rate", nothing), values.get("all_in_rate", nothing)
     has_markup = present(values.get("markup_bps", nothing))
     if (is_bare := has_markup & ~present(rate)).any():
-        found["markup_bps"].refuse_any(is_bare & ~same_currency(values), "has no rate beside it")
+        advice = "" if "rate" in found else "; " + how_to_set("columns", "'rate=Your name'")
+        found["markup_bps"].refuse_any(is_bare & ~same_currency(values), f"has no rate beside it{advice}")
     if rate.null_count == len(rate) and "all_in_rate" not in values:
         return
     if not has_markup.all():
@@ -117,19 +128,20 @@ def _sort_rates(found: dict[str, Cells], values: dict[str, Column]) -> None:
         values.pop("all_in_rate", None)
 
 
-def _tell_unread(grid: Grid, found: dict[str, Cells], style: Style) -> None:
+def _unread(grid: Grid, found: dict[str, Cells]) -> list[Cells]:
     read = {cells.name for cells in found.values()}
-    unread = [name for name in grid.names if name and name not in read]
-    if unread:
-        style.remark(f"Columns not read: {', '.join(map(shown, unread))}.")
-    for name in unread:
-        if (
-            "markup_bps" not in found
-            and "rate" in found
-            and any(word in name_key(name) for word in ("markup", "bps"))
-        ):
-            advice = how_to_set("columns", f"'markup_bps={name}'")
-            style.questions.append(
-                f"Is column {shown(name)} the markup in basis points? Without one, the rate was taken as "
-                f"all-in. If it is, {advice}."
+    return [cells for cells in grid.columns if cells.name and cells.name not in read]
+
+
+def _check_markup_named(grid: Grid, found: dict[str, Cells]) -> None:
+    """Without its markup a reference rate would pass for all-in, and every line for miscomputed."""
+    if "markup_bps" in found or "all_in_rate" in found or "rate" not in found:
+        return
+    for cells in _unread(grid, found):
+        if _MARKUP.search(name_key(cells.name)) and present(cells.values).any():
+            advice = how_to_set("columns", f"'markup_bps={cells.name}'")
+            raise BadInput(
+                f"column {shown(cells.name)} may be the markup. If it is, in basis points, {advice}; "
+                f"if the rate includes the markup, use 'all_in_rate={found['rate'].name}'",
+                grid.header_row,
             )

@@ -1,6 +1,6 @@
 """Columns of dates and times, as the printed wall clock and its offset from UTC."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
@@ -21,6 +21,14 @@ SECOND, DAY = MINUTE // 60, MINUTE * 60 * 24
 _FIRST, _END = (day_number(date(year, 1, 1)) * DAY for year in (limits.FIRST_YEAR, limits.LAST_YEAR + 1))
 _SERIAL = r"^[2-9][0-9]{4}([.,][0-9]+)?$"
 _SERIAL_ZERO = day_number(date(1899, 12, 30))
+_SAMPLE = 1000
+# Compact ISO 8601; Oracle's points in a time; SAS's colon before it; Unix's year after it.
+_RESPELLINGS = [
+    (r"^([0-9]{8})[T ]?([0-9]{2})([0-9]{2})([0-9]{2})([^0-9]|$)", r"\1 \2:\3:\4\5"),
+    (r"^([^ ]*[0-9]{2}) ([0-9]{1,2})\.([0-9]{2})\.([0-9]{2})\b", r"\1 \2:\3:\4"),
+    (r"^([0-9]{2}[A-Za-z]{3}[0-9]{2,4}):", r"\1 "),
+    (r"^([A-Za-z]{3} [A-Za-z]{3}) +([0-9]{1,2}) ([0-9]{2}:[0-9:]+(?: [A-Z]+)?) ([0-9]{4})$", r"\1 \2 \4 \3"),
+]
 _PARTS = (
     r"^(?P<day>[^:]*?)(?:(?:T|,? +|,? at )(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})"
     r"(?::(?P<second>[0-9]{2})(?:[.,](?P<fraction>[0-9]{1,6})[0-9]*)?)?"
@@ -54,8 +62,13 @@ class Moments:
         return replace(self, offsets=offsets if self.offsets is None else pc.coalesce(self.offsets, offsets))
 
 
-def read_moments(columns: Mapping[str, Cells], style: Style, zoned: str = "") -> dict[str, Moments]:
-    """Zones are read in the column `zoned` alone. The others keep the day that they print."""
+def read_moments(
+    columns: Mapping[str, Cells], style: Style, zoned: str = "", open_ended: Collection[str] = ()
+) -> dict[str, Moments]:
+    """Zones are read in the column `zoned` alone. The others keep the day that they print.
+
+    In `open_ended` columns, a day such as 9999-12-31 stands for the nearest within the limits.
+    """
     moments = {name: quick for name, cells in columns.items() if (quick := _typed(cells) or _iso(cells))}
     parts = {name: _parts(cells) for name, cells in columns.items() if name not in moments}
     spellings = {name: distinct(each["day"]) for name, each in parts.items()}
@@ -68,8 +81,10 @@ def read_moments(columns: Mapping[str, Cells], style: Style, zoned: str = "") ->
     for name, (values, codes) in spellings.items():
         numbers = np.array([*(day_number(days[text]) for text in values.to_pylist()), 0])
         moments[name] = _spelled(columns[name], parts[name], numbers[codes], style, name == zoned)
-    for name, each in moments.items():
-        is_outside = each.is_known & ((each.clock < _FIRST) | (each.clock >= _END))
+    for name in moments.keys() & open_ended:
+        moments[name] = replace(moments[name], clock=moments[name].clock.clip(_FIRST, _END - 1))
+    for name, read in moments.items():
+        is_outside = read.is_known & ((read.clock < _FIRST) | (read.clock >= _END))
         columns[name].refuse_any(
             is_outside, f"is outside the years {limits.FIRST_YEAR} to {limits.LAST_YEAR}"
         )
@@ -105,6 +120,9 @@ def _iso(cells: Cells) -> Moments | None:
 
 def _parts(cells: Cells) -> dict[str, Column]:
     text = pc.utf8_normalize(cells.filled(), "NFKC")
+    for pattern, replacement in _RESPELLINGS:
+        if matches(text[:_SAMPLE], pattern).any():
+            text = pc.replace_substring_regex(text, pattern, replacement)
     found = pc.extract_regex(text, _PARTS)
     cells.refuse_any(
         present(text) & ~present(found), "is not a date and time; write it like 2026-03-31 17:45:00"

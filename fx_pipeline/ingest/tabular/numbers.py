@@ -1,7 +1,9 @@
 """Numbers as people write them, with one decimal mark settled for the whole table."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pyarrow as pa
@@ -16,16 +18,22 @@ from fx_pipeline.ingest.tabular.cells import (
     Cells,
     as_text,
     flags,
+    is_text,
     matches,
     utf8_of,
 )
+from fx_pipeline.ingest.tabular.currencies import currency_codes
 from fx_pipeline.ingest.tabular.decimals import COUNT, Size, from_exact, from_plain, from_text, is_exact
+from fx_pipeline.ingest.tabular.floats import without_noise
 from fx_pipeline.ingest.tabular.style import Style
 
+_SIGN = r"[A-Z]{0,2}\p{Sc}"
 _RESPELLINGS = [
     ("[\u2212\u2010-\u2013]", "-"),
     ("\u2019", "'"),
-    (r"^([-+(]?) ?\p{Sc} ?|(?: ?\p{Sc}| ?(?i:bps?))([-)]?)$", r"\1\2"),
+    # Exports put an apostrophe before a minus, lest a spreadsheet take it for a formula.
+    ("^'-", "-"),
+    (rf"^([-+(]?) ?{_SIGN} ?|(?: ?{_SIGN}| ?(?i:bps?))([-)]?)$", r"\1\2"),
     (r"^\( ?([^-+]*?) ?\)$|^([^-+]*?) ?-$|^- (.*)", r"-\1\2\3"),
     (r"^\+ ?([^-+])", r"\1"),
 ]
@@ -38,6 +46,7 @@ def _written_with(mark: str, group: str) -> str:
     return rf"^-?(?:{bare}|(?:{'|'.join([*grouped, lakhs])})(?:[{mark}][0-9]+)?)$"
 
 
+_CAPITALS = re.compile(b"[A-Z]{3}")
 _OTHER_MARK = {".": ",", ",": "."}
 _WRITTEN_WITH = {mark: _written_with(mark, group) for mark, group in _OTHER_MARK.items()}
 
@@ -62,7 +71,7 @@ def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dic
     mark = style.decimal_mark = _decimal_mark(list(spelled.values()), style)
     for name, column in spelled.items():
         size, places = columns[name][1], condensed[name][1]
-        values = _decimals(column, mark, size)
+        values = _decimals(column, mark, size, style)
         numbers[name] = values if places is None else values.take(places)
         if size != COUNT and (column.cells.held(FLOAT) & present(column.text)).any():
             style.remark(
@@ -72,14 +81,27 @@ def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dic
     return numbers
 
 
+def check_codes(money: Cells, currencies: Column) -> None:
+    """An amount may print its currency's code, and then that must be its row's."""
+    if is_text(money.values) and _CAPITALS.search(utf8_of(text := as_text(money.values))):
+        printed = pc.struct_field(pc.extract_regex(text, "(?P<code>[A-Z]{3})"), "code")
+        money.refuse_any(flags(pc.not_equal(printed, as_text(currencies))), "is not in its row's currency")
+
+
+@cache
+def _codes_pattern() -> str:
+    code = f"(?:{'|'.join(currency_codes())})"
+    return rf"^([-+(]?) ?{code} ?| ?{code}([-)]?)$"
+
+
 def _spelled(cells: Cells, size: Size) -> _Spelled:
     if pa.types.is_floating(cells.values.type) and cells.values.type != pa.float64():
         too_coarse = "is a float of under 64 bits, too coarse for money; export it as a decimal or as text"
         cells.refuse_any(present(cells.values), too_coarse)
-    is_text = cells.held(TEXT)
+    is_written = cells.held(TEXT)
     text = as_text(cells.computed())
-    if plain := from_plain(text, size, has_floats=not is_text.all()):
-        has_point = (plain.decimals >= 0) & is_text
+    if plain := from_plain(text, size, has_floats=not is_written.all()):
+        has_point = (plain.decimals >= 0) & is_written
         may_group = has_point & (plain.decimals == 3) & (plain.wholes >= 1) & (plain.wholes <= 3)
         if may_group.any():
             may_group &= ~flags(pc.starts_with(pc.ascii_ltrim(text, "-"), "0"))
@@ -87,8 +109,8 @@ def _spelled(cells: Cells, size: Size) -> _Spelled:
     text = _bare(cells)
     point, comma = (matches(text, _WRITTEN_WITH[mark]) for mark in ".,")
     cells.refuse_any(present(text) & ~point & ~comma, "is not a number")
-    proves = {".": point & ~comma & is_text, ",": comma & ~point}
-    return _Spelled(cells, text, proves, point & comma & is_text & matches(text, "[.,]"))
+    proves = {".": point & ~comma & is_written, ",": comma & ~point}
+    return _Spelled(cells, text, proves, point & comma & is_written & matches(text, "[.,]"))
 
 
 def _bare(cells: Cells) -> Column:
@@ -97,7 +119,7 @@ def _bare(cells: Cells) -> Column:
     is_dressed = matches(text, "[^-0-9.,]|.-")
     # Normalising would turn a footnote's raised figure into a digit.
     dressed = pc.utf8_normalize(pc.replace_substring_regex(text.filter(is_dressed), r"\p{No}", "?"), "NFKC")
-    for pattern, replacement in _RESPELLINGS:
+    for pattern, replacement in [(_codes_pattern(), r"\1\2"), *_RESPELLINGS]:
         dressed = pc.replace_substring_regex(dressed, pattern, replacement)
     return pc.replace_with_mask(text, is_dressed, dressed)
 
@@ -129,14 +151,18 @@ def _decimal_mark(columns: list[_Spelled], style: Style) -> str:
     return "."
 
 
-def _decimals(column: _Spelled, mark: str, size: Size) -> Column:
+def _decimals(column: _Spelled, mark: str, size: Size, style: Style) -> Column:
     if column.plain is not None and mark == ".":
         return column.plain
-    text, is_text = column.text, column.cells.held(TEXT)
+    text, is_written = column.text, column.cells.held(TEXT)
     for old, new in ((_OTHER_MARK[mark], ""), (" ", ""), ("'", ""), (",", ".")):
         if old.encode() in utf8_of(text):
             text = pc.replace_substring(text, old, new)
     # A number cell has a point whatever the text around it has.
-    text = pc.if_else(is_text, text, column.text)
-    plain = from_plain(text, size, has_floats=not is_text.all())
-    return plain.values if plain else from_text(column.cells, text, size)
+    text = pc.if_else(is_written, text, column.text)
+    plain = from_plain(text, size, has_floats=not is_written.all())
+    return (
+        plain.values
+        if plain
+        else from_text(column.cells, without_noise(column.cells, text, size, style), size)
+    )

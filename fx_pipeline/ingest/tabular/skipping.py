@@ -1,14 +1,17 @@
 """Counts the rows that are not conversions, and asks about those that may hide one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, Ints, Mask, distinct, places
 from fx_pipeline.domain.schemas import AMOUNT
 from fx_pipeline.ingest.tabular.cells import flags
+from fx_pipeline.ingest.tabular.decimals import signs
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.text.values import shown
 
@@ -22,17 +25,17 @@ def same_currency(values: Mapping[str, Column]) -> Mask:
 
 
 def skipped_rows(
-    report: Report, is_same: Mask, owners: Ints, count: int
+    report: Report, is_same: Mask, owners: Ints, minor_units: Sequence[int]
 ) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
     """For each statement, its skipped rows by kind and its questions."""
-    skipped: list[dict[str, int]] = [{} for _ in range(count)]
+    skipped: list[dict[str, int]] = [{} for _ in minor_units]
     set_aside = {**report.set_aside, "repeated header": report.grid.repeated_headers}
     skipped[0] = {kind: size for kind, size in set_aside.items() if size}
-    questions: list[list[str]] = [[] for _ in range(count)]
+    questions: list[list[str]] = [[] for _ in minor_units]
     rows = report.grid.rows
     for owner, _, size in _tally(owners, is_same):
         skipped[owner][SAME_CURRENCY] = size
-    for _, place, size in _tally(owners, _looks_converted(report.values, is_same)):
+    for _, place, size in _tally(owners, _looks_converted(report.values, is_same, owners, minor_units)):
         currency = report.values["currency"][place].as_py()
         questions[owners[place]].append(
             f"{_rows(rows[place], size)} settles in its own currency, {currency}, yet its rate is not 1 "
@@ -60,12 +63,21 @@ def _tally(groups: Ints, wanted: Mask) -> Iterator[tuple[int, int, int]]:
     return zip(found.tolist(), chosen[firsts].tolist(), sizes.tolist(), strict=True)
 
 
-def _looks_converted(values: Mapping[str, Column], is_same: Mask) -> Mask:
+def _looks_converted(
+    values: Mapping[str, Column], is_same: Mask, owners: Ints, minor_units: Sequence[int]
+) -> Mask:
     chosen = np.flatnonzero(is_same)
-    differs = flags(pc.not_equal(*(values[name].take(chosen).cast(AMOUNT) for name in ("amount", "settled"))))
+    gap = pc.abs(pc.subtract(*(values[name].take(chosen).cast(AMOUNT) for name in ("amount", "settled"))))
+    differs = signs(gap) > 0
+    if "settled_parts" in values:
+        # Each figure that was summed may have been rounded by half a minor unit.
+        halves = pa.array([Decimal("0.5").scaleb(-units) for units in minor_units]).take(owners[chosen])
+        differs = flags(pc.greater(gap, pc.multiply(halves, values["settled_parts"].take(chosen))))
     for name in ("rate", "all_in_rate"):
         if name in values:
-            differs = differs | flags(pc.not_equal(values[name].take(chosen), 1))
+            # Databases fill in 0 where no rate applies.
+            rates = values[name].take(chosen)
+            differs = differs | (flags(pc.not_equal(rates, 1)) & (signs(rates) != 0))
     found = np.zeros_like(is_same)
     found[chosen] = differs
     return found

@@ -28,9 +28,9 @@ def read_records(
             found = layout.find(grid)
             grid.refuse_ragged(may_lack=set(grid.names) - {found[name].name for name in required})
             dated = {name: cells for name, cells in found.items() if name in date_columns}
-            moments = read_moments(dated, Style(settings))
+            moments = read_moments(dated, Style(settings, may_span_years=True), open_ended=optional)
             values = {
-                name: moments[name].days() if name in dated else cells.labels()
+                name: moments[name].days() if name in dated else cells.stated().labels()
                 for name, cells in found.items()
             }
             for name in required:

@@ -42,7 +42,7 @@ def make_statements(report: Report, source: Source, stem: str, style: Style) -> 
     is_same = is_payment & same_currency(report.values)
     owners, founders, is_founding = _owners(report)
     heads = _heads(report, owners, founders, is_founding, stem, style)
-    skipped, questions = skipped_rows(report, is_same, owners, len(heads))
+    skipped, questions = skipped_rows(report, is_same, owners, [head["minor_units"] for head in heads])
 
     grid, values = report.grid, dict(report.values)
     if not (is_line := is_payment & ~is_same).all():

@@ -9,6 +9,8 @@ from fx_pipeline.domain.settings import Settings
 class Style:
     settings: Settings
     favours_point: bool = False
+    may_span_years: bool = False
+    """True of calendars and lists of contracts. Lines and rates lie close together."""
     decimal_mark: str | None = None
     """Known once the table's first numbers are read."""
     remarks: list[str] = field(default_factory=list)

@@ -1,8 +1,9 @@
 """Totals and footers among a table's lines. A total must agree with the lines, or the file is refused."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +18,7 @@ from fx_pipeline.ingest.tabular.style import Style
 
 _LABEL = re.compile(r"\b((sub-?)?tota(l|ls|le|al|ux)|sum(me|a)?|gesamt\w*|zwischensumme)\b", re.IGNORECASE)
 SUMMED = ("amount", "settled")
-SCOPES = ("merchant", "statement", "currency", "settlement_currency")
+SCOPES = ("merchant", "statement", "settlement_currency", "currency")
 _FIGURE = re.compile(r"[^\s,;|0-9]*+[0-9][^\s,;|]*+")
 _MAX_FOOTER_FIGURES = 3
 _MAX_FOOTER_CHARACTERS = 1000
@@ -27,19 +28,47 @@ _WIDE = Context(prec=400)
 
 def find_non_lines(grid: Grid, found: Mapping[str, Cells]) -> tuple[Ints, Ints]:
     """The places of totals rows, and of text below the last line. Neither kind has a capture date."""
-    undated = _undated(found["captured"].values)
+
+    def is_total(place: int) -> bool:
+        return _is_total(_filled(grid, place), {name: each.printed(place) for name, each in found.items()})
+
+    return _non_lines(grid, found["captured"], is_total)
+
+
+def footer_places(grid: Grid, dates: Cells) -> Ints:
+    return _non_lines(grid, dates, lambda _: False)[1]
+
+
+def _non_lines(
+    grid: Grid, dates: Cells, is_total: Callable[[int], bool], dates_are_required: bool = True
+) -> tuple[Ints, Ints]:
+    undated = _undated(dates.values)
     is_at_end = undated == np.arange(len(grid.rows) - len(undated), len(grid.rows))
     totals, footers = [], []
     for place, at_end in zip(undated.tolist(), is_at_end, strict=True):
-        cells = [cell for cell in grid.cells_at(place) if cell]
-        if _is_total(cells, {name: each.printed(place) for name, each in found.items()}):
+        if place == len(grid.rows) - 1 and _is_cut_line(grid, undated):
+            break
+        if is_total(place):
             totals.append(place)
-        elif at_end and _is_footer(cells):
+        elif at_end and _is_footer(_filled(grid, place)):
             footers.append(place)
-        else:
+        elif dates_are_required:
             # It will be refused as a line with no date, so the rest need not be looked at.
             break
     return np.array(totals, np.int64), np.array(footers, np.int64)
+
+
+def _filled(grid: Grid, place: int) -> list[str]:
+    return [cell for cell in grid.cells_at(place) if cell]
+
+
+def _is_cut_line(grid: Grid, undated: Ints) -> bool:
+    """A last row of a cell or two that starts as some line does, though `Total Wines` reads like a label."""
+    cells = grid.cells_at(len(grid.rows) - 1)
+    if not cells[0] or any(cells[2:]):
+        return False
+    starts = flags(pc.starts_with(as_text(grid.columns[0].values), cells[0]))
+    return bool(np.delete(starts, undated).any())
 
 
 def _undated(values: Column) -> Ints:
@@ -68,16 +97,23 @@ def _is_footer(cells: Sequence[str]) -> bool:
     )
 
 
-def without_totals(grid: Grid, dates: Cells, summed: Sequence[Cells], style: Style) -> tuple[Grid, int]:
-    """A provider's report less the totals rows that a person added, once verified, and their count."""
-    undated = _undated(dates.values)
-    labelled = [any(map(_LABEL.search, grid.cells_at(place))) for place in undated.tolist()]
-    if not len(totals := undated[np.array(labelled, bool)]):
-        return grid, 0
-    others = np.delete(np.arange(len(grid.rows)), totals)
-    lines = read_numbers({cells.name: (cells.take(others), AMOUNT) for cells in summed}, style)
-    verify_totals({cells.name: cells.take(totals) for cells in summed}, lines, grid.rows[others], style)
-    return grid.without(totals), len(totals)
+def without_totals(
+    grid: Grid, dates: Cells, types: Cells, summed: Sequence[Cells], style: Style
+) -> tuple[Grid, dict[str, int]]:
+    """A provider's report less the totals and footers that a person added, and their counts."""
+
+    def is_total(place: int) -> bool:
+        if kind := types.printed(place):
+            return bool(_LABEL.search(kind))
+        return any(map(_LABEL.search, grid.cells_at(place))) or any(each.printed(place) for each in summed)
+
+    totals, footers = _non_lines(grid, dates, is_total, dates_are_required=False)
+    added = np.union1d(totals, footers)
+    if len(totals):
+        others = np.delete(np.arange(len(grid.rows)), added)
+        lines = read_numbers({cells.name: (cells.take(others), AMOUNT) for cells in summed}, style)
+        verify_totals({cells.name: cells.take(totals) for cells in summed}, lines, grid.rows[others], style)
+    return grid.without(added), {"totals": len(totals), "footer": len(footers)}
 
 
 def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows: Ints, style: Style) -> None:
@@ -106,13 +142,20 @@ def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows
 
 
 def _scopes(totals: Mapping[str, Cells], lines: Mapping[str, Column], count: int) -> list[dict[str, str]]:
-    """For each totals row, the keys that it names, as in `M-1` or `M-1 Total`."""
+    """For each totals row, the keys that it names, as in `M-1`, `M-1 Total` or `Total USD`."""
+    known = {
+        name: {label.casefold(): label for label in distinct(lines[name])[0].to_pylist()}
+        for name in SCOPES
+        if name in totals
+    }
     scopes: list[dict[str, str]] = [{} for _ in range(count)]
-    for name in (name for name in SCOPES if name in totals):
-        known = {label.casefold(): label for label in distinct(lines[name])[0].to_pylist()}
-        for scope, cell in zip(scopes, as_text(totals[name].values).fill_null("").to_pylist(), strict=True):
-            if label := known.get(cell.casefold()) or known.get(_LABEL.sub("", cell).strip(" :").casefold()):
-                scope[name] = label
+    for own in known:
+        for scope, cell in zip(scopes, as_text(totals[own].values).fill_null("").to_pylist(), strict=True):
+            words = [cell.casefold(), _LABEL.sub("", cell).strip(" :()-").casefold()]
+            named = (
+                (name, known[name][word]) for name in (own, *known) for word in words if word in known[name]
+            )
+            scope.update(islice(named, 1))
     return scopes
 
 

@@ -58,7 +58,7 @@ def _rows(content: bytes, saved_values: bool) -> Iterator[tuple[str, int, Any]]:
     with closing(book):
         for sheet in book.worksheets:
             # Some writers declare a smaller range than they fill, which would drop rows.
-            sheet.reset_dimensions()  # type: ignore[attr-defined]
+            sheet.reset_dimensions()
             for number, row in enumerate(sheet.iter_rows(), 1):
                 count += len(row) + 1
                 _check_cells(count)

@@ -17,7 +17,8 @@ MINUTE = 60_000_000
 MAX_ZONES = 200
 _UNKNOWN = -(2**15)
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?(?: ?\[.*\]| [A-Z]+)?")
-# CST, IST, AST, GST and AMT are left out: each is in everyday use for more than one offset.
+# Each of these is in everyday use for more than one offset, so a meaning is only suggested.
+_EXAMPLES = {"CST": "-06:00", "IST": "+05:30", "AST": "-04:00", "GST": "+04:00", "AMT": "-04:00"}
 _ABBREVIATIONS = {
     name: minutes
     for minutes, names in {
@@ -60,7 +61,7 @@ def utc_offsets(zones: Cells, clock: Ints, style: Style) -> Column:
         places = np.flatnonzero(codes == code)
         offsets[places] = _offsets(style.settings.time_zones.get(name.upper(), name), clock[places])
         if len(unknown := places[offsets[places] == _UNKNOWN]):
-            advice = how_to_set("time_zones", f"'{name[:40]}=+08:00'")
+            advice = how_to_set("time_zones", f"'{name[:40]}={_EXAMPLES.get(name.upper(), '+08:00')}'")
             style.questions.append(
                 f"Which offset from UTC is the time zone {shown(name)} in row {zones.rows[unknown[0]]}? "
                 f"It has no single meaning, so its times were taken as printed; {advice}."

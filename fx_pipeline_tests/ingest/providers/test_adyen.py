@@ -102,6 +102,25 @@ def test_a_same_currency_row_with_another_rate_is_asked_about():
     assert "its rate is not 1" in statement["questions"][0]
 
 
+@pytest.mark.parametrize(("gross", "questions"), [("1403.98", 0), ("1403.97", 1)])
+def test_a_same_currency_rows_fees_may_each_be_rounded(gross, questions):
+    home = {"Gross Currency": "EUR", "Gross Credit (GC)": gross, "Exchange Rate": "1"}
+    assert len(read([SALE | home])[0][0]["questions"]) == questions
+
+
+def test_a_totals_row_needs_no_label_and_a_fee_is_never_one():
+    total = dict.fromkeys(SALE, "") | {"Net Credit (NC)": "1390.00"}
+    fee = PAYOUT | {"Type": "Fee", "Creation Date": "", "Modification Reference": "Total of fees"}
+    (statement,), _ = read([SALE, fee, total])
+    assert (skipped(statement), statement["questions"]) == ({"Fee": 1, "totals": 1}, [])
+    assert "the lines add up to 2780" in refusal([SALE, SALE, total])
+
+
+def test_a_footer_is_counted_and_a_cut_row_is_not_one():
+    assert skipped(read(delimited([SALE]) + "End of report\n")[0][0]) == {"footer": 1}
+    assert "was the file cut" in refusal(delimited([SALE | {"Merchant Account": "Kite Shop"}]) + "Kite Sh")
+
+
 def test_a_report_of_payouts_alone_is_a_statement_with_no_lines():
     (statement,), _ = read([PAYOUT, PAYOUT])
     assert (statement["line_count"], skipped(statement), statement["questions"]) == (

@@ -53,9 +53,37 @@ def test_a_pair_of_rows_is_one_conversion():
     }
 
 
-@pytest.mark.parametrize(("printed", "yen"), [("1450000", 14500), ("14523", 14523)])
+def sale(printed, currency, cents=9800):
+    return [
+        f"P1,,T0006,CR,{printed},{currency}",
+        f"C1,P1,T0200,DR,{printed},{currency}",
+        f"C2,P1,T0200,CR,{cents},USD",
+    ]
+
+
+@pytest.mark.parametrize(("printed", "yen"), [(1450000, 14500), (14500, 14500), (14523, 14523)])
 def test_yen_are_not_a_hundred_times_off(printed, yen):
-    assert money([f"P1,,T0006,CR,{printed},JPY", f"C1,P1,T0200,DR,{printed},JPY", SALE[2]])[0][1] == yen
+    (statement,), (only,) = read(report(section(sale(printed, "JPY"))))
+    assert (only["amount"], only["settled"], statement["questions"]) == (yen, 98, [])
+    assert "Figures in JPY were read as" in statement["remarks"][0]
+
+
+@pytest.mark.parametrize("printed", [1450000, 14500])
+def test_a_settlement_in_yen(printed):
+    rows = ["P1,,T0006,CR,9800,USD", "C1,P1,T0200,DR,9800,USD", f"C2,P1,T0200,CR,{printed},JPY"]
+    assert money(rows) == [("USD", 98, "JPY", 14500)]
+
+
+@pytest.mark.parametrize(
+    "rows", [sale(145000, "JPY"), sale(14500, "JPY") + sale(1450000, "JPY"), sale(130000, "KRW")]
+)
+def test_whole_units_or_hundredths_is_asked_where_nothing_shows_which(rows):
+    assert "mean 10,000 or 100?" in read(report(section(rows)))[0][0]["questions"][0]
+
+
+def test_other_currencies_are_in_their_minor_units():
+    assert money(sale(18600, "KWD"))[0][1] == Decimal("18.6")
+    assert money(sale(3500000, "HUF"))[0][1] == 35000
 
 
 def test_a_payment_converted_twice_gives_two_lines_with_one_key():
@@ -65,7 +93,14 @@ def test_a_payment_converted_twice_gives_two_lines_with_one_key():
 
 def test_other_pairs_tell_which_way_a_pair_without_its_payment_runs():
     assert money(SALE + REFUND[:2])[1] == ("GBP", -20, "USD", -27)
-    assert "a sale or a refund?" in read(report(section(REFUND[:2])))[0][0]["questions"][0]
+
+
+def test_without_other_pairs_a_refund_row_or_the_footer_tells_and_else_it_is_asked():
+    alone, both_held = report(section(REFUND[:2])), ("SC,", "SF,GBP\r\nSC,")
+    for text in (alone, report(section([*REFUND[:2], "R1,P2,T1107,DR,2000,GBP"])).replace(*both_held)):
+        (statement,), (only,) = read(text)
+        assert (only["amount"], only["currency"], statement["questions"]) == (-20, "GBP", [])
+    assert "a sale or a refund?" in read(alone.replace(*both_held))[0][0]["questions"][0]
 
 
 @pytest.mark.parametrize(

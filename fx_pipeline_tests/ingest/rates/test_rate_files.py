@@ -51,7 +51,7 @@ def zipped(text):
     "content",
     [
         "date,pair,rate\n2026-06-15,BRL/GBP,0.1425\n2026-06-15,BRL/GBP,0.14250\n2026-06-16,BRL/GBP,N/A\n",
-        "Period;01.06.2026;30.06.2026\n\nRate;Pair;Date\n0,1425;brlgbp;15.06.2026\n",
+        "Period;01.06.2026;30.06.2026\n\nRate;Pair;Date\n0,1425;brlgbp;15.06.2026\nSource: the desk\n",
         workbook(A=cells([{"date": MONDAY, "pair": "BRL-GBP", "rate": 0.1425}])),
         parquet([{"date": MONDAY, "pair": "BRL / GBP", "rate": Decimal("0.1425")}]),
     ],
@@ -92,6 +92,7 @@ def test_a_rate_knows_its_row():
         ("date,pair,rate\n03/04/2026,USD/EUR,0.8", 2, "FX_DATE_ORDER"),
         ("Date,USD,EUR\n2026-06-15,1.3,1.1", 1, "needs the columns pair, rate"),
         ("Date,Bid,Ask\n2026-06-15,1.3,1.1", 1, "needs the columns pair, rate"),
+        ("Date,USD,JPY,\n2026-06-16,1.25,160,\n2026-06-15,1.2,16", 3, "was the file cut"),
         (HISTORY[:-12], 3, "was the file cut"),
         (XML[:-20], None, "not a readable XML file"),
         (XML.replace("<g:E", '<!DOCTYPE e [<!ENTITY a "aa">]><g:E', 1), None, "EntitiesForbidden"),

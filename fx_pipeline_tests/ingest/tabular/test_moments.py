@@ -30,6 +30,8 @@ def captured(content, **settings):
         "31.03.2026, 17:05",
         "31 Mar 2026 17:05", "31-MAR-26 17:05:00.000", "March 31st, 2026 at 5:05 p.m.", "20260331 17:05",
         "Tue, 31 March 2026 17:05", "3/31/26 17:05", "46112.711806", "2026-03-31 17:05:00.000000000",
+        "20260331T170500", "20260331170500", "31-MAR-26 05.05.00.000000 PM", "31MAR2026:17:05:00",
+        "Tue Mar 31 17:05:00 2026",
     ],
 )  # fmt: skip
 def test_spellings_of_a_moment(written):
@@ -102,6 +104,12 @@ def test_one_date_in_any_column_settles_the_order_for_the_whole_file():
     assert column([line(captured="02/27/2026", settles="03/04/2026")], "settles") == [date(2026, 3, 4)]
 
 
+def test_a_two_digit_year_is_the_part_that_hardly_changes():
+    assert column([line(captured="14/03/26", settles="17/03/26")], "settles") == [date(2026, 3, 17)]
+    assert "is ambiguous" in refusal([line(captured="28/03/24", settles="28/03/26")])
+    assert "is ambiguous" in refusal([line(captured="30/12/25", settles="30/01/26")])
+
+
 def test_dates_with_points_are_day_first():
     assert column([line(settles="03.04.2026")], "settles") == [date(2026, 4, 3)]
 
@@ -120,7 +128,6 @@ def test_dates_that_contradict_each_other_or_the_setting_are_refused():
         ("1926-03-31", "outside the years"),
         ("soon", "not a date"),
         ("17:05", "not a date"),
-        ("14/03/26", "ambiguous"),
         ("", "is empty"),
     ],
 )

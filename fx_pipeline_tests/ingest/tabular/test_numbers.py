@@ -34,6 +34,10 @@ def whole_numbers(amount, separator=";"):
         ("(1,560.25)", "-1560.25"),
         ("(£12.50)", "-12.5"),
         ("-12,50 €", "-12.5"),
+        ("US$1,560.25", "1560.25"),
+        ("USD 1,560.25", "1560.25"),
+        ("(12,50 USD)", "-12.5"),
+        ("'-12.50", "-12.5"),
         ("12.50-", "-12.5"),
         ("\u221212.50", "-12.5"),
         ("+.5", "0.5"),
@@ -107,9 +111,27 @@ def test_a_bad_value_among_repeated_ones_is_found_in_its_own_row():
     assert refusal([line()] * 9 + [line(rate="x")] * 2).startswith("row 11: 'x' in column 'rate'")
 
 
-@pytest.mark.parametrize("value", [0.1 + 0.2, 1 / 3, 12345678901234567.89, 1e14, float("inf"), float("nan")])
+@pytest.mark.parametrize(
+    "value", [1 / 3, 1234567890123.456, 12345678901234567.89, 1e14, float("inf"), float("nan")]
+)
 def test_a_float_with_no_exact_decimal_form_is_refused(value):
     assert re.match("row 1: .*'amount'", refusal(parquet([line(amount=value)])))
+
+
+@pytest.mark.parametrize("save", [parquet, delimited])
+def test_the_noise_of_a_computed_float_is_dropped_with_a_remark(save):
+    (statement,), (only,) = read(save([line(amount=0.1 + 0.2, rate=1 / 18823)]))
+    assert (only["amount"], only["rate"]) == (Decimal("0.3"), Decimal("0.000053126494182649"))
+    assert "'0.30000000000000004' in column 'amount'" in statement["remarks"][0]
+    assert statement["remarks"][0].endswith("It was read as 0.3.")
+
+
+def test_a_long_rate_in_text_is_exact():
+    assert column([line(rate="0.9000000300000001")], "rate") == [Decimal("0.9000000300000001")]
+
+
+def test_an_amount_in_another_currency_than_its_rows_is_refused():
+    assert "'GBP 12.50' in column 'amount' is not in its row's" in refusal([line(amount="GBP 12.50")])
 
 
 def test_a_short_float_is_read_exactly_with_a_remark():

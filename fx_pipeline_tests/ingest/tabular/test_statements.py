@@ -77,9 +77,10 @@ def test_a_lone_rate_is_all_in():
     assert found == [(rate, 120, None), (None, None, rate), (None, None, None)]
 
 
-def test_a_markup_under_another_name_is_asked_about():
+def test_a_markup_under_another_name_waits_for_the_setting():
     text = CLEAN.replace("markup_bps", "FX Markup")
-    assert re.search("'FX Markup'.*FX_COLUMNS", read(text)[0][0]["questions"][0])
+    assert re.search("'FX Markup'.*FX_COLUMNS", refusal(text))
+    assert read(text, columns={"all_in_rate": "rate"})[1][0]["all_in_rate"] == Decimal("0.912345")
     assert versions(text, columns={"markup_bps": "fx markup"}) == versions(CLEAN)
 
 
@@ -92,7 +93,7 @@ def test_mapped_names_serve_beside_files_that_use_ours():
 def test_same_currency_rows_are_skipped_and_counted():
     home = line(currency="EUR", amount="5", settled="5.00", rate="1", markup_bps="0")
     statements, lines = read(
-        [home, line(), home | {"rate": "", "markup_bps": "n/a"}, home | {"merchant": "M-2"}]
+        [home, line(), home | {"rate": "0", "markup_bps": "n/a"}, home | {"merchant": "M-2"}]
     )
     assert [(each["line_count"], skipped(each), each["questions"]) for each in statements] == [
         (1, {"same currency": 2}, []),
@@ -101,7 +102,7 @@ def test_same_currency_rows_are_skipped_and_counted():
     assert [(each["line"], each["source_row"]) for each in lines] == [(1, 3)]
 
 
-@pytest.mark.parametrize("oddity", [{"rate": "1.02"}, {"rate": "0"}, {"settled": "4.90"}])
+@pytest.mark.parametrize("oddity", [{"rate": "1.02"}, {"rate": "0.5"}, {"settled": "4.90"}])
 def test_a_same_currency_row_that_looks_converted_is_asked_about(oddity):
     (statement,), _ = read([line(), line(currency="EUR", amount="5", settled="5", rate="1") | oddity])
     assert statement["questions"][0].startswith("Row 3 settles in its own currency, EUR")

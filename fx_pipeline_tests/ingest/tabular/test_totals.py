@@ -24,6 +24,7 @@ HEADER, FIRST, SECOND, THIRD = CLEAN.splitlines(keepends=True)
         (CLEAN + ",,Grand total,,,,,,1102.8400000000001\n", 1),
         (CLEAN + ",,Total of 3 lines,2026-03-17,,,,,1102.84,\n", 1),
         (CLEAN + ",,,,,,,TOTAL:,1102.84,\n", 1),
+        (CLEAN + "Total USD,,,,,1234.50,,,1139.81,\nTotal (EUR),,,,,,,,1102.84,\n", 2),
         (HEADER + "Total,,,,,,,,1102.84,\n" + FIRST + SECOND + THIRD, 1),
         (CLEAN + "M-1 Total,,,,,,,,1046.86,\nM-2,Total,,,,,,,55.98,\nTotal,,,,JPY,-15000,,,,\n", 3),
         (HEADER + FIRST + SECOND + "Subtotal,,,,,,,,1046.86,\n" + THIRD + "Subtotal,,,,,,,,55.98,\n", 2),

@@ -128,6 +128,13 @@ def test_every_worksheet_is_read_or_named():
     assert "'Rest'" in statements[0]["questions"][0]
 
 
+def test_a_summary_worksheet_raises_no_question():
+    summary = [["merchant", "currency", "lines", "amount", "settled", "fees"], ["M-1", "USD", 1, 2, 3, 4]]
+    statements, _ = read(workbook(Summary=summary, Lines=cells(records())))
+    assert statements[0]["questions"] == []
+    assert "'Summary'" in statements[0]["remarks"][0]
+
+
 def test_a_statement_may_not_span_worksheets():
     rows = cells([line(statement="S-1")])
     assert "'S-1' is on both worksheets 'A' and 'B'" in refusal(workbook(A=rows, B=rows))
