@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 
 from fx_pipeline.domain import limits
 
@@ -32,3 +32,9 @@ def meanings(spelling: str, order: str | None) -> list[date]:
         with suppress(ValueError):
             found.add(date(*choice))
     return sorted(day for day in found if limits.FIRST_YEAR <= day.year <= limits.LAST_YEAR)
+
+
+def last_day(first: date, months: int) -> date:
+    """Six months from 1 January end on 30 June."""
+    years, month = divmod(first.month - 1 + months, 12)
+    return date(first.year + years, month + 1, 1) + timedelta(days=first.day - 2)

@@ -14,13 +14,21 @@ _TITLE_PARAGRAPHS = 4
 _LONGEST_LEGEND_WORDS = 16
 
 _STATUS_WORDS = {
-    "draft": r"draft|unsigned|unexecuted|not (?:yet )?(?:been )?(?:signed|executed|agreed|binding)"
+    "draft": r"draft|unsigned|unexecuted|(?:not|never) (?:yet )?(?:been )?"
+    r"(?:(?:counter)?signed|executed|agreed|binding)|rejected|declined|abandoned"
+    r"|(?:under|in) (?:negotiation|review|discussion)"
     r"|proposed|proposal|subject to contract|for (?:discussion|review|negotiation)|redline|specimen|template"
     r"|withdrawn|void"
     r"|(?:pending|awaiting) (?:counter)?signature",
     "superseded": r"super[sc]eded|obsolete|expired|terminated|cancelled|no longer in (?:force|effect)",
     "executed": r"(?:counter)?signed|executed|execution (?:copy|version)",
 }
+_TRADE = r"(?:transactions?|payments?|cards?|sales|orders?|authori[sz]ations?)\b"
+"""A heading such as "Void transactions" is no status."""
+_LIVE = re.compile(
+    r"(?i)(?<!not )(?<!not yet )\b(?:in (?:full )?(?:force|effect)|current|active|live|final|effective|valid"
+    r"|agreed|approved|accepted|binding|operative|complete|issued|amend|original|in place)"
+)
 _SELF = (
     r"(?:this|these) (?:(?!the |an? |your )[\w-]+ ){0,4}?(?:agreement|amendment|addendum|variation|schedule"
     r"|contract|letter|document|version|terms|deed|notice|changes?|copy)"
@@ -50,7 +58,8 @@ _STARTS = re.compile(
     rf"(?:{_START_NAME}\W{{0,3}}(?:means |is |shall be |of this \w+ is )?"
     rf"|(?:^|[|(\u00b7;] ?|[{shapes.DASHES}] )(?:effective|in force|valid)(?: {_ON})?:? "
     rf"|\b{_SELF}\b(?:(?!\bthe (?:\w+ ){{0,3}}agreement,? (?:effective|which|that))[^.]|\. [0-9]){{0,160}}?"
-    rf"\b{_TAKES_EFFECT}(?: for [a-z ]{{1,40}}?)?(?: {_ON})? )(?P<date>{DATE})"
+    rf"\b{_TAKES_EFFECT}"
+    rf"(?: (?:for|to) (?:all |any )?transactions(?: captured| made)?)?(?: {_ON})? )(?P<date>{DATE})"
     rf"|(?P<named>{DATE}) \((?:the )?\W?{_START_NAME}",
     re.IGNORECASE,
 )
@@ -79,6 +88,21 @@ OTHER_AGREEMENT = re.compile(
     rf"|commenced) on) (?P<date>{DATE})",
     re.IGNORECASE,
 )
+_OF_ANOTHER = re.compile(
+    r"(?i)(?:supersedes|superseded by|replaces|replaced by|amends|previous version):[^.]*\.?$"
+)
+_COUNTS = "one two three four five six seven eight nine ten eleven twelve"
+_LASTS = re.compile(
+    r"(?i)\b(?:term of this agreement is|^term:|this agreement (?:ends|expires|terminates|(?:lasts|runs|is)"
+    r" for(?: a (?:fixed )?(?:term|period) of)?))"
+    rf" (?:[a-z-]+ \()?(?P<count>[0-9]{{1,2}}|{_COUNTS.replace(' ', '|')})\)?"
+    r" (?P<unit>month|year)s?(?:\.?$| (?:from|after) (?:the|its) (?:effective|commencement|start) date)"
+)
+_GOES_ON = re.compile(r"(?i)renew|thereafter|extend|until (?:it is )?terminated|rolling (?:basis|term)")
+_PARTY = re.compile(
+    r"(?:\b(?:and|[Bb]etween)|\([12]\)|^) ?(?P<defined>[A-Z][\w&' .-]{1,60}?) \((?:the )?\W?Merchant\W?\)"
+    r"|^Merchant(?: name)?: (?P<field>[A-Z][a-z].*)"
+)
 _SPEAKS_OF_START = re.compile(rf"{_START_NAME}|\b{_SELF}\b[^.]{{0,80}}\b{_TAKES_EFFECT}", re.IGNORECASE)
 _STATES_A_TERM = re.compile(r"%|\b(?:bps|basis points?|per ?cent|rounded|rate)\b", re.IGNORECASE)
 
@@ -90,8 +114,12 @@ class Particulars:
     title: str
     statuses: list[str]
     merchants: list[str]
+    party: str
+    """The merchant's name, where the opening gives it."""
     starts: list[str]
     ends: list[str]
+    months: int | None
+    """How long it lasts, when nothing in it says that it goes on."""
     dated: list[str]
     """The date it bears, when it says nothing of taking effect."""
     other_dates: list[str]
@@ -103,7 +131,7 @@ def statuses_in(words: str) -> set[str]:
     """The statuses that a legend or a file name gives."""
     found = set()
     for status, pattern in _STATUS_WORDS.items():
-        words, count = re.subn(rf"\b(?:{pattern})\b", " ", words, flags=re.IGNORECASE)
+        words, count = re.subn(rf"\b(?:{pattern})\b(?! {_TRADE})", " ", words, flags=re.IGNORECASE)
         found |= {status} if count else set()
     return found
 
@@ -116,7 +144,17 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
     texts = [each.text for each in paragraphs]
     dating = [text for text in (*texts, *document.margins) if re.search("[0-9]{4}", text)]
     opening = _opening(paragraphs)
-    own_opening = [OTHER_AGREEMENT.sub("", text) for text in opening if not _STATES_A_TERM.search(text)]
+    has_own_label = any(re.match("(?i)amendment effective date", text) for text in dating)
+    of_others = {
+        text
+        for text in dating
+        if _OF_ANOTHER.match(text) or (has_own_label and re.match(r"(?i)(?:\w+ )?agreement effective", text))
+    }
+    own_opening = [
+        OTHER_AGREEMENT.sub("", text)
+        for text in opening
+        if not (_STATES_A_TERM.search(text) or text in of_others)
+    ]
     is_silent = not any(map(_SPEAKS_OF_START.search, texts))
     titles = [text for text in opening[:_TITLE_PARAGRAPHS] if not text.endswith(".")]
     subjects = [text for text in opening if re.match("(?i)(?:re|subject|title|document(?: type)?):", text)]
@@ -127,15 +165,19 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
             | ({"draft"} if document.has_tracked_changes else set())
         ),
         merchants=_merchants([*texts, *document.margins]),
-        starts=dates(_STARTS, dating) or dates(_OPENING_START, own_opening),
+        starts=dates(_STARTS, set(dating) - of_others) or dates(_OPENING_START, own_opening),
         ends=dates(
             _ENDS,
             (
                 text
                 for text in dating
-                if not _STATES_A_TERM.search(text) and "renew" not in text and "thereafter" not in text
+                if not (_STATES_A_TERM.search(text) or text in of_others)
+                and "renew" not in text
+                and "thereafter" not in text
             ),
         ),
+        party=_party(opening),
+        months=_months(texts),
         dated=dates(_DATED, opening) if is_silent else [],
         other_dates=dates(OTHER_AGREEMENT, dating),
         is_ocr=any(
@@ -143,6 +185,23 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
             for each in paragraphs
         ),
     )
+
+
+def _party(opening: Sequence[str]) -> str:
+    for text in opening:
+        # The parties are read from the last "and", so that the acquirer's name is left out.
+        if match := _PARTY.search(re.sub(r"^.*\) and ", "", text[:400])):
+            return match["defined"] or match["field"]
+    return ""
+
+
+def _months(texts: Sequence[str]) -> int | None:
+    match = next(filter(None, map(_LASTS.search, texts)), None)
+    if not match or any(map(_GOES_ON.search, texts)):
+        return None
+    count = match["count"].lower()
+    number = int(count) if count.isdigit() else _COUNTS.split().index(count) + 1
+    return number * (12 if match["unit"].lower() == "year" else 1)
 
 
 def _opening(paragraphs: Sequence[Paragraph]) -> list[str]:
@@ -164,6 +223,10 @@ def _statuses(texts: Sequence[str], legends: Sequence[str]) -> set[str]:
         elif _is_legend(text):
             found |= statuses_in(text)
     for text in texts:
+        if re.search(r"(?i)[:[(] ?(?:unsigned|not (?:yet )?signed|awaiting signature)\W*$", text[-40:]):
+            found.add("draft")
+        if re.match("(?i)status:", text) and not (statuses_in(text) or _LIVE.search(text)):
+            found.add("unknown")
         if match := _SELF_STATUS.match(text):
             said = match["draft"] or match["status"]
             # "This Agreement is terminated if ..." and "is executed in counterparts" are terms of it.

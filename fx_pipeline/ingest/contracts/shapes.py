@@ -45,8 +45,10 @@ class Label(NamedTuple):
 
 def label_of(text: str) -> Label | None:
     """The number that starts a paragraph. A figure, or a reference that starts a sentence, is none."""
-    if (match := _ANNEX_HEADING.fullmatch(text)) and (not match[2] or is_title(match[2])):
-        return Label("annex", match[1].lower(), match[2] or "")
+    if match := _ANNEX_HEADING.fullmatch(text):
+        title = re.sub(r"^\(([^()]*)\)$", r"\1", match[2] or "")
+        if not title or is_title(title):
+            return Label("annex", match[1].lower(), title)
     match = _NUMBERED.fullmatch(text)
     if not match:
         return None

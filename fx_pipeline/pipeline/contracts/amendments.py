@@ -7,10 +7,15 @@ from datetime import date
 
 from fx_pipeline.domain.terms import Clause
 from fx_pipeline.pipeline.contracts import subjects
-from fx_pipeline.pipeline.contracts.instructions import Instruction, instructions_of, is_closing
+from fx_pipeline.pipeline.contracts.instructions import (
+    Instruction,
+    instructions_of,
+    is_closing,
+    is_unqualified,
+)
 from fx_pipeline.pipeline.contracts.papers import Paper, Place, Sentence, quoted, where
 from fx_pipeline.pipeline.contracts.references import resolve
-from fx_pipeline.pipeline.contracts.remote import BY_TITLE, clauses_by_place
+from fx_pipeline.pipeline.contracts.remote import BY_TITLE, clauses_by_place, redefined
 from fx_pipeline.pipeline.contracts.schedule import Passage
 from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, NONE, Clauses
 from fx_pipeline.reading.guards.wording import cue
@@ -21,15 +26,11 @@ _RECITAL = cue(
 _SOME_LINES = cue(
     r"refunds?|sales|(?:the above|the foregoing|this|it) (?:applies|does not apply)(?! from| on)"
 )
-_REVOCATION = cue(
-    r"(?:amendment|addendum|variation) (?:no\. )?\S+ (?:is|are) (?:hereby )?(?:revoked|withdrawn|cancelled"
-    r"|void)"
-    r"|(?:revokes|withdraws|cancels) (?:the )?(?:\w+ )?(?:amendment|addendum|variation)"
-)
+_KEEPS_OLD = re.compile(r"(?i)^(?!.*\b(?:other|except|save)\b).*\b(?:unchanged|unaffected|stays?|remains?)\b")
 _CONDITION = re.compile(
     r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.*"
     r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial"
-    r"|not apply)\b",
+    r"|not apply|settled)\b|\b(?:reverts?|resumes?|lapses?|appl(?:y|ies) again|restored)\b",
     re.IGNORECASE,
 )
 
@@ -66,16 +67,13 @@ def changes_of(
     """`passages` are the agreement's, and `attached` the amendment's own, read as if it were an agreement."""
     known = {place for part in agreement.parts for place in part.places}
     instructions = instructions_of(amendment)
-    changes = [
-        change
-        for instruction in instructions
-        for change in _changes(
-            instruction,
-            known,
-            passages,
-            [each for each in attached if any(annex for annex, _ in each.places)],
-        )
-    ]
+    annexed = [each for each in attached if any(annex for annex, _ in each.places)]
+    changes: list[Change] = []
+    for instruction in reversed(instructions):
+        places = {place for each in instruction.references for place in resolve(each, known)}
+        is_plain = is_unqualified(instruction, _titles(agreement, places))
+        if not (is_plain and _announces(instruction, places, changes)):
+            changes[:0] = _changes(instruction, known, passages, annexed, is_plain)
     whole = NONE.union(*(change.clauses for change in changes if change.removes))
     by_attachment = {each.sentence for change in changes if change.removes for each in change.passages}
     changes = [
@@ -85,23 +83,40 @@ def changes_of(
     ]
     for instruction in instructions:
         text = instruction.said.text
-        if _CONDITION.search(text) and not re.search(
-            r"(?i)conflict|inconsisten|counterpart|only (?:the )?(?:clause|paragraph|section)", text
-        ):
-            changes.append(_doubt(instruction, whole, passages))
-        elif _REVOCATION.search(text):
-            changes.append(_doubt(instruction, EVERY, passages))
-        elif whole and not instruction.replaces and _carves_out(text):
+        if (
+            _CONDITION.search(text)
+            and not re.search(
+                r"(?i)conflict|inconsisten|counterpart|only (?:the )?(?:clause|paragraph|section)", text
+            )
+        ) or (whole and not instruction.replaces and _carves_out(text, whole)):
             changes.append(_doubt(instruction, whole, passages))
         elif not changes and not is_closing(text) and (named := _named(instruction, known, passages)):
             changes.append(_doubt(instruction, subjects.mentioned(text) or named, passages))
     return [change for change in changes if change.clauses]
 
 
-def _carves_out(text: str) -> bool:
+def _titles(agreement: Paper, places: set[Place]) -> str:
+    """The agreement's title, and the headings of these places and of what they stand in."""
+    over = {index for part in agreement.parts if part.places & places for index in part.above}
+    headings = (agreement.parts[index].heading.text for index in sorted(over))
+    return " ".join([*headings, agreement.record["title"].partition("|")[0]])
+
+
+def _announces(instruction: Instruction, places: set[Place], later: Sequence[Change]) -> bool:
+    """ "Clause 3 is amended as follows:" says nothing more when clause 3 is then given whole."""
+    starts = tuple(instruction.starts)
+    replaced = {place for each in later if each.removes and each.starts == starts for place in each.places}
+    return bool(places) and not instruction.body and places <= replaced
+
+
+def _carves_out(text: str, replaced: Clauses) -> bool:
     """Whether a remark beside the new wording singles out some lines, or leans on that wording."""
     if subjects.OTHER_TOPIC.search(text):
         return False
+    if text.endswith(":") and subjects.narrows(re.sub(r"[0-9]|set out below", "", text)):
+        return True
+    if subjects.mentioned(text) & replaced and _KEEPS_OLD.search(text):
+        return True
     return bool(_SOME_LINES.search(text)) or (subjects.names_currency(text) and not subjects.could_vary(text))
 
 
@@ -116,11 +131,20 @@ def _named(instruction: Instruction, known: set[Place], passages: Sequence[Passa
 
 
 def _changes(
-    instruction: Instruction, known: set[Place], passages: Sequence[Passage], attached: Sequence[Passage]
+    instruction: Instruction,
+    known: set[Place],
+    passages: Sequence[Passage],
+    attached: Sequence[Passage],
+    is_plain: bool,
 ) -> Iterator[Change]:
     text = instruction.said.text
     named = _named(instruction, known, passages)
-    said = NONE.union(*map(subjects.could_vary, [text, *(each.text for _, each in instruction.body)]))
+    targets = [resolve(each, known) for each in instruction.references]
+    places = frozenset(place for found in targets for place in found)
+    texts = [text, *(each.text for _, each in instruction.body)]
+    said = NONE.union(*(subjects.could_vary(each) | redefined(each, passages) for each in texts))
+    # It may take away an override or a definition that stands far from the schedule.
+    said |= {each.home for each in passages if each.home and each.is_remote and each.places & places}
     is_numbered = any(each.number for each in instruction.references)
     if not instruction.replaces:
         is_preamble = is_closing(text) or (
@@ -133,11 +157,12 @@ def _changes(
             yield _doubt(instruction, said | (named if is_pointed else NONE), passages)
         return
 
-    targets = [resolve(each, known) for each in instruction.references]
-    places = frozenset(place for found in targets for place in found)
     titled = subjects.of_heading(instruction.lead)
     if not instruction.references:
         named = titled or named
+    elif titled and not is_numbered and re.search(r"(?i)\b(?:clause|section|paragraph)\b", instruction.lead):
+        # "The Markup clause of Schedule C" is that clause, not the schedule.
+        named, places = titled & named, frozenset()
     new = _new_passages(instruction, named, places)
     if not new and named and not is_numbered:
         new = [replace(each, places=each.places | places) for each in attached]
@@ -146,7 +171,7 @@ def _changes(
         each.is_part for each in instruction.references
     )
     is_on_subject = titled <= named and _stated(new) & named
-    if named and is_sure and is_on_subject and (homes == named or not is_numbered):
+    if named and is_plain and is_sure and is_on_subject and (homes == named or not is_numbered):
         yield Change(named | homes, tuple(instruction.starts), tuple(new), True, places)
     elif is_sure or said or len(places) <= len(targets):
         yield _doubt(instruction, named | said | titled, passages)

@@ -43,5 +43,14 @@ def contract_name(path: str) -> str:
     return name_key(filed_as(path)[0])
 
 
+def misfiled_from(path: str) -> str | None:
+    """The other merchant that a file is named after, as in `M-1/M-2 amendment.pdf`."""
+    folder, rest = filed_as(path)
+    other = filed_as(PurePosixPath(rest).name)[0]
+    forms = {re.sub("[0-9]+", "9", name_key(each)) for each in (folder, other)}
+    is_id = re.fullmatch(r"[A-Za-z]{1,3}[-_]?[0-9]+", other)
+    return other if is_id and len(forms) == 1 and name_key(other) != name_key(folder) else None
+
+
 def name_key(name: str) -> str:
     return name.strip().casefold()

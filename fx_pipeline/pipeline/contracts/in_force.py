@@ -7,7 +7,9 @@ from functools import cached_property
 
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.pipeline.contracts.amendments import Change, changes_of
+from fx_pipeline.pipeline.contracts.papers import quoted, where
 from fx_pipeline.pipeline.contracts.provisions import DAY, NO_CONTRACT, Provisions, all_of, ask, asking
+from fx_pipeline.pipeline.contracts.side_papers import SidePapers
 from fx_pipeline.pipeline.contracts.standing import Standing
 from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, Clauses
 from fx_pipeline.pipeline.contracts.wording import provisions_from
@@ -29,12 +31,11 @@ class InForce:
         self.drafts = [each for each in documents if each.is_draft]
         live = [each for each in documents if not each.is_draft]
         self.agreements = [each for each in live if each.kind == "agreement"]
-        self.others = [each for each in live if each.kind == "other"]
         if not self.agreements:
             # A short paper is the agreement when there is nothing fuller, as beside a terms file.
-            self.agreements, self.others = self.others, []
+            self.agreements = [each for each in live if each.kind == "other"]
         self.amendments = [each for each in live if each.kind == "amendment"]
-        self.terminations = [each for each in live if each.kind == "termination"]
+        self._beside = SidePapers([each for each in live if each not in self.agreements])
         self.names = [each.name for each in documents]
 
     @cached_property
@@ -52,10 +53,10 @@ class InForce:
 
     @property
     def turning_days(self) -> set[date]:
-        papers = [*self.agreements, *self.amendments, *self.others, *self.terminations]
+        papers = [*self.agreements, *self._beside.papers]
         changes = (each for own in self._changes.values() for each in own)
         days = {day for paper in papers for day in (*paper.starts, *(end + DAY for end in paper.ends))}
-        return days.union(*(each.starts for each in changes))
+        return days.union(*(each.starts for each in changes), self._beside.ending_days)
 
     def on(self, day: date) -> Provisions:
         rivals = self._agreements_on(day)
@@ -108,30 +109,17 @@ class InForce:
         )
 
     def _doubts(self, rivals: Sequence[Standing], day: date) -> Iterator[tuple[Clauses, str]]:
-        since = rivals[0].starts[0] if rivals[0].starts else date.min
-        for paper in self.others:
-            if not paper.is_superseded and _may_apply(paper, since, day):
-                question = (
-                    f"{paper.name} speaks of the FX terms, but is not {rivals[0].name} or an amendment of it."
-                    " Does it vary them?"
-                )
-                yield paper.clauses, question
-        for paper in (*self.others, *self.amendments):
-            if _may_apply(paper, since, day) and (paper.paper.record["doubts"]):
-                yield EVERY, paper.doubts[0]
-        for paper in self.terminations:
-            if _may_apply(paper, since, day):
-                yield (
-                    EVERY,
-                    f"{paper.name} may have ended {rivals[0].name}. Which terms applied on these dates?",
-                )
+        yield from self._beside.doubts(rivals[0], day)
+        for other in (each for each in self.agreements if _is_for_another(rivals[0], each)):
+            question = (
+                f"{rivals[0].name} gives no merchant id, and names another merchant than {other.name} does."
+                " Is it this merchant's?"
+            )
+            yield EVERY, question
         for paper in rivals:
             is_last = not paper.ends and not any(other.starts > paper.starts for other in self.agreements)
             if paper.is_superseded and is_last and len(rivals) == 1:
-                yield (
-                    EVERY,
-                    f"{paper.name} {_NO_SUCCESSOR}",
-                )
+                yield EVERY, f"{paper.name} {_NO_SUCCESSOR}"
             for question in _own_doubts(paper, paper.starts, day):
                 yield EVERY, question
 
@@ -213,18 +201,21 @@ class InForce:
                 f"{amendment.name} amends another agreement than {agreement.name}. Does it change"
                 f" {NAMES[clause]}?"
             )
+        for said in self._beside.revoking(amendment, {each.amendment for each in touching}, day):
+            yield f"{where(said)} says {quoted(said)} Does {amendment.name} still set {NAMES[clause]}?"
         yield from _own_doubts(amendment, last.starts, day)
+
+
+def _is_for_another(agreement: Standing, identified: Standing) -> bool:
+    names = [each.paper.record["party"].lower().split()[:1] for each in (agreement, identified)]
+    is_unidentified = identified.paper.file.merchants and not agreement.paper.file.merchants
+    return bool(is_unidentified) and all(names) and names[0] != names[1]
 
 
 def _cites(amendment: Standing, agreement: Standing) -> bool:
     return not set(amendment.paper.days("other_dates")).isdisjoint(
         [*agreement.starts, *agreement.paper.days("dated")]
     )
-
-
-def _may_apply(paper: Standing, since: date, day: date) -> bool:
-    has_started = not paper.starts or (paper.starts[0] <= day and paper.starts[-1] >= since)
-    return has_started and not (paper.kind != "termination" and paper.ends and paper.ends[-1] < day)
 
 
 def _own_doubts(paper: Standing, starts: Sequence[date], day: date) -> Iterator[str]:

@@ -19,7 +19,8 @@ _REPLACING = re.compile(
     r"|with|by)"
     r"|(?:amended|varied|changed|restated)\b[^:.]{0,40}? (?:to read|reads?)|(?:shall|will"
     r"|now) (?:now )?reads?"
-    r"|replaced|restated|replaces?|substitute)\b",
+    r"|replaced|restated|replaces?|substituted?"
+    r"|delete\b.{0,60}\band insert|inserted in (?:its|their) place)\b",
     re.IGNORECASE,
 )
 _PARTIAL = cue(
@@ -35,6 +36,8 @@ _AMENDING = cue(
 _CLOSING = re.compile(
     r"(?:\(\w{1,4}\) )?(?:all other|(?:except|save) as|(?:the )?(?:rest|remainder) of|no other|nothing else"
     r"|in all other|everything else"
+    r"|capitali[sz]ed (?:terms|words)|(?:terms|words) defined"
+    r"|(?:clauses?|the agreement) .* continues? to apply\.$"
     r"|(?:the )?(?:other|remaining) (?:terms|provisions|clauses)|this (?:\w+ )?(?:amendment|addendum"
     r"|variation|letter|deed|change)|please\b)"
     r"|.*\b(?:(?:remains?|continues?|are|is) (?:unchanged|unaffected|in (?:full )?(?:force|effect))"
@@ -51,6 +54,17 @@ _TIMING = re.compile(
     rf"\b(?:from|until|till|during|once|upon|when|while|months?|weeks?|days?)\b|{DATE}", re.I
 )
 """Any timing that is left once a plain starting date is taken out."""
+_PLAIN_WORDS = cue(
+    r"the|this|that|an?|of|in|to|and|with|by|for|as|is|are|be|been|has|have|shall|will|hereby|now|its?|their"
+    r"|entire\w*|full|whol\w+|follow\w+|below|set|out|text|wording|new|existing|current|headed|(?:en)?titled"
+    r"|(?:sub ?)?(?:clause|section|para(?:graph)?|article|item|provision)s?|part|schedules?|annex\w*|appendix"
+    r"|exhibit|attach\w+|agreement|contract|terms|amend\w+|addendum|variation|letter|deed|no|parties|between"
+    r"|agreed?|we|you|y?our|us|merchant|acquir\w+|services?|master|card|payments?|processing|delete[sd]?"
+    r"|replace[sd]?|substitute[sd]?|supersede[sd]?|restated|varied|changed|insert(?:ed)?|removed|struck|reads?"
+    r"|place|lieu|instead|there(?:for|fore|of|to)|hereto|accordingly|also|further|through|effect|all"
+    r"|transactions|captured|fx|foreign|exchange|currenc\w+|conversion|reference|rate|date"
+    r"|mark ?up|rounding|[a-z]"
+)
 _QUOTES = shapes.OPENING_QUOTES[:3]
 
 
@@ -64,6 +78,8 @@ class Instruction:
     """What it says before the new wording."""
     starts: list[date]
     replaces: bool = False
+    heading: str = ""
+    """The heading that it stands under."""
     body: list[tuple[str, Sentence]] = field(default_factory=list)
 
 
@@ -74,6 +90,21 @@ def instructions_of(paper: Paper) -> list[Instruction]:
         for sentence in wording_of(part):
             reader.take(sentence)
     return reader.found
+
+
+def is_unqualified(instruction: Instruction, titles: str) -> bool:
+    """Whether it only says to replace. `titles` are the agreement's, which it may repeat.
+
+    Any other word could limit it ("for the Dublin store") or undo it ("we propose"), so none is passed over.
+    """
+    rest = _PLAIN_WORDS.sub("", _undated(instruction.lead)).lower()
+    rest = re.sub(r"\b[ivx]+\b", "", rest)
+    is_plain = set(re.findall("[a-z]+", rest)) <= set(re.findall("[a-z]+", titles.lower()))
+    return is_plain and not subjects.narrows(re.sub("[0-9]", "", instruction.heading))
+
+
+def _undated(lead: str) -> str:
+    return _OWN_DATE.sub("", _FROM.sub("", OTHER_AGREEMENT.sub("", lead)))
 
 
 def is_closing(text: str) -> bool:
@@ -124,6 +155,8 @@ class _Reader:
         text = sentence.text
         lead, rest = _split(text)
         references = references_in(lead)
+        if not references and "in its place" in lead and self.found and not self.open:
+            references = self.found[-1].references
         is_pointed = (
             references or BY_TITLE.search(lead) or re.search(r"(?i)\b(?:clause|section|paragraph)\b", lead)
         )
@@ -135,7 +168,7 @@ class _Reader:
         starts = meanings(own["date"], self.paper.record["date_order"]) if own else self.starts
         numbered = [each._replace(annex=each.annex or self.annex) for each in references if each.number]
         replaces = bool(is_instruction and _REPLACING.search(lead) and not _edits_part(lead))
-        instruction = Instruction(sentence, numbered or references, lead, starts, replaces)
+        instruction = Instruction(sentence, numbered or references, lead, starts, replaces, self.heading)
         self.found.append(instruction)
         self.open, self.is_quoting = instruction if replaces else None, False
         if replaces and rest:
@@ -179,11 +212,12 @@ def _split(text: str) -> tuple[str, str]:
 
 def _edits_part(lead: str) -> bool:
     rest = re.sub(
-        r"(?i)in (?:its|their) entirety|in full|(?:place|lieu) of|(?:to|through) (?:clause "
+        r"(?i)in (?:its|their) entirety|in full|(?:place|lieu|text|wording|whole) of"
+        r"|(?:to|through) (?:clause "
         r"|paragraph )?c?\.?[0-9.]+",
         "",
         lead,
     )
     is_quoted = re.search(r"[\"\u201c][^\"\u201d]*[0-9][^\"\u201d]*[\"\u201d]", rest)
-    is_timed = _TIMING.search(_OWN_DATE.sub("", _FROM.sub("", OTHER_AGREEMENT.sub("", rest))))
+    is_timed = _TIMING.search(_undated(rest))
     return bool(_PARTIAL.search(rest) or is_quoted or is_timed or subjects.FIGURE.search(rest))

@@ -24,6 +24,7 @@ _DEFINITION = re.compile(
     r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? "
     r"|the |any ))(?P<meaning>.*)"
 )
+_EDITS_DEFINITION = re.compile(r"\b[Dd]efinition of \W?([A-Z][\w-]+(?: [A-Z][\w-]+){0,3})")
 _ORDINARY_WEEK = cue(
     r"(?:other than|except|excluding|not)\W.{0,20}(?:saturdays?\W.{0,10}sundays?|weekends?)|monday to friday"
     r"|weekday|banks .{0,30}open"
@@ -45,7 +46,8 @@ _UNSETTLES = cue(
     r"despite|notwithstanding|regardless|not (?:apply|bind\w*)|suspend\w*|var(?:y|ied)|amend\w*|chang\w+"
     r"|replac\w+|delet\w+"
     r"|only|except|unless|ceas\w+|waiv\w+|disappl\w+|no (?:longer|effect)|instead|expir\w+|depart\w*|revis\w+"
-    r"|until|indicative"
+    r"|until|indicative|reduc\w+|increas\w+|rais\w+|lower\w*|halv\w+|doubl\w+|adjust\w+|discount\w*|index\w+"
+    r"|modif\w+|supersed\w+|withdr\w+|void|ignor\w+|disregard\w*|laps\w+|exempt\w*|exclud\w+|read as"
 )
 _NEEDS_BOTH_PARTIES = cue(
     r"signed by (?:both|each|the parties)|written agreement|agreed in writing|agree in writing"
@@ -69,10 +71,7 @@ def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passa
     by_place = clauses_by_place(own)
     known = {*by_place, *(place for part in parts for place in part.places)}
     homes = {each.sentence: each.home for each in own}
-    wording = {
-        clause: " ".join(each.sentence.text for each in own if each.home == clause).lower()
-        for clause in NAMES
-    }
+    wording = _wording(own)
     for part in parts:
         before = NONE
         for sentence in wording_of(part):
@@ -94,6 +93,40 @@ def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passa
                 yield Passage(
                     sentence, clause, part.places, "", None if is_plain else _question(sentence, clause), True
                 )
+
+
+def reached_by(letter: Sequence[Part], agreement: Sequence[Part], own: Sequence[Passage]) -> Clauses:
+    """The terms that another paper unsettles by citing the agreement's numbering. `own` is its schedule."""
+    by_place = clauses_by_place(own)
+    known, its_own = ({place for part in parts for place in part.places} for parts in (agreement, letter))
+    reached = NONE
+    for text in (sentence.text for part in letter for sentence in wording_of(part)):
+        places = (resolve(each, known)[:1] for each in references_in(text) if not resolve(each, its_own))
+        if named := NONE.union(*(by_place.get(place, NONE) for found in places for place in found)):
+            reached |= _reached(text, named)
+    return reached
+
+
+def redefined(text: str, own: Sequence[Passage]) -> Clauses:
+    """The terms that use a word whose definition an amendment's sentence gives or edits."""
+    if definition := _DEFINITION.match(text):
+        return _defined(definition, _wording(own), NONE)
+    edit = _EDITS_DEFINITION.search(text)
+    return _users(edit[1].lower(), _wording(own)) if edit else NONE
+
+
+def _wording(own: Sequence[Passage]) -> dict[Clause, str]:
+    return {
+        clause: " ".join(each.sentence.text for each in own if each.home == clause).lower()
+        for clause in NAMES
+    }
+
+
+def _users(word: str, wording: dict[Clause, str]) -> Clauses:
+    stem = re.escape(re.sub("(?:ies|y|s)$", "", word))
+    return frozenset(
+        clause for clause, text in wording.items() if re.search(rf"\b{stem}(?:ies|y|s)?\b", text)
+    )
 
 
 def _question(sentence: Sentence, clause: Clause) -> str:
@@ -134,10 +167,7 @@ def _comes_first(other: re.Match[str], precedence: re.Match[str], text: str) -> 
 def _defined(definition: re.Match[str], wording: dict[Clause, str], named: Clauses) -> Clauses:
     """The terms that use the word, when its meaning is more than the ordinary one."""
     word, meaning = (definition["quoted"] or definition["bare"]).lower(), definition["meaning"]
-    stem = re.escape(re.sub("(?:ies|y|s)$", "", word))
-    users = frozenset(
-        clause for clause, text in wording.items() if re.search(rf"\b{stem}(?:ies|y|s)?\b", text)
-    )
+    users = _users(word, wording)
     if word.removesuffix("s") in ("business day", "working day", "banking day"):
         return NONE if _ORDINARY_WEEK.search(meaning) and not _ODD_WEEK.search(meaning) else users
     has_value = subjects.FIGURE.search(meaning) or subjects.names_currency(meaning)

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from fx_pipeline.ingest.contracts.dates import last_day
 from fx_pipeline.ingest.contracts.particulars import statuses_in
-from fx_pipeline.pipeline.contracts.filing import ContractFile
+from fx_pipeline.pipeline.contracts.endings import Ending, endings_of
+from fx_pipeline.pipeline.contracts.filing import ContractFile, misfiled_from
 from fx_pipeline.pipeline.contracts.instructions import instructions_of
 from fx_pipeline.pipeline.contracts.papers import Paper
 from fx_pipeline.pipeline.contracts.schedule import Passage
@@ -23,11 +25,12 @@ _AGREEMENT = cue(r"agreement|contract|schedule|annex|appendix|terms|msa")
 _NO_CONTRACT = cue(
     r"brochure|newsletter|invoice|minutes|policy|marketing|flyer|guide|faq|quot(?:e|ation)|logo|press release"
     r"|presentation"
-    r"|certificate|attestation|questionnaire|notes|memo|nda|non disclosure|lease|rental|statement|report"
+    r"|certificate|attestation|questionnaire|notes|memo|nda|non disclosure|lease|rental|hire|statement|report"
 )
 _ENDS_AGREEMENT = re.compile(
     r"(?i)\b(?:notice of termination|termination (?:notice|letter|agreement)|^termination$|novation)\b"
 )
+_AGREED = cue(r"parties (?:have )?agreed?|(?:it is|we have|we|as) agreed")
 _RETIRED = cue(r"old|archived?|previous|replaced")
 
 
@@ -96,7 +99,11 @@ class Standing:
             return "amendment"
         if _NO_CONTRACT.search(labels) and not (_AGREEMENT.search(labels) and len(self.clauses) > 1):
             is_varying = any(each.replaces and each.references for each in instructions_of(self.paper))
-            return "amendment" if is_varying and self.clauses else "unrelated"
+            if is_varying and self.clauses:
+                return "amendment"
+            return (
+                "other" if any(_AGREED.search(each.sentence.text) for each in self.passages) else "unrelated"
+            )
         if len(self.clauses) > 2:
             return "agreement"
         if any(
@@ -107,6 +114,16 @@ class Standing:
             return "amendment"
         return "other" if self.clauses or self.paper.record["doubts"] else "unrelated"
 
+    @property
+    def may_bind(self) -> bool:
+        """Whether a paper with no FX wording could still be a letter about the agreement."""
+        return not _NO_CONTRACT.search(f"{self.paper.record['title']} | {file_words(self.own_name)}")
+
+    @cached_property
+    def endings(self) -> list[tuple[Ending, date]]:
+        """What it ends, each with the first day on which that could have happened."""
+        return [(each, (each.days or self.starts or [date.min])[0]) for each in endings_of(self.paper)]
+
     @cached_property
     def starts(self) -> list[date]:
         """An amendment seldom takes effect on the date it bears, so it never falls back on that."""
@@ -114,11 +131,18 @@ class Standing:
 
     @cached_property
     def ends(self) -> list[date]:
-        return self.paper.days("ends")
+        months = self.paper.record["months"] if self.kind == "agreement" else None
+        return self.paper.days("ends") or [last_day(each, months) for each in self.starts if months]
 
     @cached_property
     def doubts(self) -> list[str]:
         doubts = [f"{self.name} {each}" for each in self.paper.record["doubts"]]
         if {"draft", "executed"} <= self.statuses:
             doubts.append(f"{self.name} is marked both as a draft and as signed. Is it in force?")
+        if "unknown" in self.statuses:
+            doubts.append(
+                f"{self.name} gives a status that is not signed, draft or superseded. Is it in force?"
+            )
+        if not self.paper.file.merchants and (other := misfiled_from(self.paper.file.path)):
+            doubts.append(f"{self.name} is named after {other}. Is it this merchant's?")
         return doubts

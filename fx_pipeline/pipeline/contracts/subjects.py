@@ -68,6 +68,14 @@ _VARYING = cue(
     r"|except\w*|unless|different\w*|another|higher|rebat\w+|order form|side letter|portal|notified|agreed"
     r"|not (?:be )?(?:appl|charg)\w+"
 )
+_OWN_RATE = re.compile(
+    r"(?i)^(?!.*\b(?:issuers?|schedule|annex|appendix|clause|section|paragraph)\b).*\bconver\w+ .*"
+    r"\b(?:at|using) (?!the (?:applicable )?(?:reference |exchange )?rate\b)(?:\S+ ){1,5}rates?\b"
+)
+"""A conversion at a rate that is not the schedule's."""
+_ANY_SCHEDULE = cue(r"(?:the|all|any|each|every|last|final) (?:schedules?|annex(?:es)?)(?! \w\b| of\b)")
+_SUSPENDING = cue(r"suspend\w*|not apply|disappl\w+")
+_ACCEPTING = cue(r"accept\w*|present(?:ed)?|support(?:s|ed)?")
 _MENTIONS: dict[Clause, re.Pattern[str]] = {
     "C.1": cue(
         r"(?:presentment|settlement|approved|accepted|supported|permitted|contracted|eligible|foreign"
@@ -170,4 +178,17 @@ def could_vary(sentence: str) -> Clauses:
     """The terms that a sentence far from the FX schedule states, or says can be otherwise."""
     is_varying = OVERRIDE.search(sentence) or _VARYING.search(sentence)
     is_foreign = OTHER_TOPIC.search(sentence) and not (FX.search(sentence) or OVERRIDE.search(sentence))
-    return stated_anywhere(sentence) | (mentioned(sentence) if is_varying and not is_foreign else NONE)
+    reached = set(stated_anywhere(sentence))
+    if is_foreign:
+        return frozenset(reached)
+    if _ANY_SCHEDULE.search(sentence) and _SUSPENDING.search(sentence):
+        return EVERY
+    if is_varying and _ANY_SCHEDULE.search(sentence) and FIGURE.search(sentence):
+        reached.add("C.3")
+    if is_varying:
+        reached |= mentioned(sentence)
+    if is_varying and names_currency(sentence) and _ACCEPTING.search(sentence) and not reached:
+        reached.add("C.1")
+    if "onver" in sentence and _OWN_RATE.search(sentence[:1000]):
+        reached.add("C.2")
+    return frozenset(reached)
