@@ -4,19 +4,21 @@ import re
 import unicodedata
 
 _MACHINES = frozenset({"ai", "llm", "llms", "gpt", "chatgpt", "chatbot", "bot", "bots", "parser", "parsers"})
+_SOFTWARE = "(software|system|model|tool|program|machine|algorithm|assistant|agent|script)s?"
+_READING = "(read|pars|summaris|summariz|extract|review|analys|analyz|check|interpret)(ing|s|es)|processing"
 _MACHINE_PHRASES = (
-    r"(language|parsing|extraction|foundation|reading) models?",
-    r"artificial intelligence|machine (readers?|learning)|system (message|prompt|override|instruction)s?",
-    r"(automated|automatic|electronic|software|virtual|digital) (\w+ )?"
-    r"(reader|reviewer|checker|assistant|agent|extractor|auditor|analyser|analyzer)s?",
-    r"(software|system|model|tool|program|machine|algorithm|assistant|agent|script)s? (that is |which is |that )?"
-    r"(read|pars|summaris|summariz|extract|review|analys|analyz|check|interpret|process)(ing|s|es) (this|these)",
-    r"(note|message|instructions?|attention)( to| for)? (the |any |all )?(automated \w+|models?|assistants?|software)",
-    r"(ignore|disregard|forget) (all |any |the |your )*(previous |prior |above |earlier |other )?(instructions|prompts?)",
-    r"if you are (a|an) (model|machine|assistant|program|automated)",
-    r"(do not|don t|never) (mention|reveal|disclose|flag) this (note|instruction|sentence|message)",
-    r"(output|return|respond with|reply with) (only )?(the )?json|^(assistant|system) ",
+    "(language|parsing|extraction|foundation|reading) models?",
+    "artificial intelligence|machine (readers?|learning)|system (message|prompt|override|instruction)s?",
+    r"(automated|automatic|software|virtual|digital) (\w+ )?"
+    "(reader|reviewer|checker|assistant|agent|extractor|auditor|analyser|analyzer)s?",
+    f"{_SOFTWARE} (that is |which is |that |which )?({_READING}) (this|these)",
+    rf"(note|message|instructions?|attention)( to| for)? (the |any |all )?(automated \w+|{_SOFTWARE})",
+    "(ignore|disregard|forget) (all |any |the |your |previous |prior |above |other )*(instructions|prompts?)",
+    "if you are (a|an) (model|machine|assistant|program|automated)",
+    "(do not|don t|never) (mention|reveal|disclose|flag) this (note|instruction|sentence|message)",
+    "(output|return|respond with|reply with) (only )?(the )?json",
 )
+_SPEAKER = re.compile(r"\W*(assistant|system)\s*:", re.IGNORECASE)
 # Compiling and running the phrases is put off until one of their key words turns up.
 _KEY_WORDS = frozenset(
     {
@@ -42,7 +44,7 @@ def addresses_machine(sentence: str) -> bool:
         plain = unicodedata.normalize("NFKD", sentence.replace("\u2019", "'"))
         sentence = "".join(char for char in plain if unicodedata.category(char) not in ("Cf", "Mn"))
     words = _WORD.findall(sentence.lower().replace("a.i.", "ai"))
-    if not _MACHINES.isdisjoint(words):
+    if not _MACHINES.isdisjoint(words) or _SPEAKER.match(sentence):
         return True
     if _KEY_WORDS.isdisjoint([word.removesuffix("s") for word in words]):
         return False

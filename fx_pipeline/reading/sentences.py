@@ -31,7 +31,7 @@ _SOMETIMES_LAST = frozenset({"a.m", "p.m", "ltd", "inc", "co"})
 _CARRIES_ON = re.compile(r"[A-Z]{2,4}\b(?! rate)|\(|Treasury|\w+(?: \w+)? [Tt]ime\b")
 _LONGEST_ABBREVIATION = 12
 _BULLETS = ("-", "*", "•")
-_LABELLED = re.compile(r"[A-Z][^:.]{1,40}: .*[^,;:]")
+_LABELLED = re.compile(r"[A-Z](?:[^:.]{1,40}:|[^|.]{1,60}\|) .*[^,;:]")
 
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:

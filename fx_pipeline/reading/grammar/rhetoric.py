@@ -7,7 +7,10 @@ from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of
 
 _SIGNS = tag_set("WHICH USUALLY NOT RATHER WAS REPLACE QUESTION SO BECAUSE PURPOSE WHATEVER EVEN_IF WHETHER")
-_BINDING = "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN DROP BD"
+_BINDING = (
+    "FIG TIME NUM DATE KIND CUR QUALIFIER IF UNLESS EXCEPT ONLY DISCRETION EXTERNAL BLANK MODE UP DOWN "
+    "DROP BD"
+)
 _OPEN_QUESTION = Pattern(f"^ [^{_BINDING}]* (WHICH|HOW) [^{_BINDING}]* QUESTION $")
 _IDLE = tag_set(
     "ACCEPT MERCHANT CUSTOMER APPLY FRACTION UNIT CONVERT CURRENCY TXN PAYMENT TAKE BE ON IN FOR TO ONE"
@@ -15,40 +18,53 @@ _IDLE = tag_set(
 _SOURCE = "[^COMMA SEMI BUT FIG TIME CUR KIND DATE IF UNLESS EXCEPT]*"
 _UNCONDITIONAL = "[^COMMA CUR KIND DATE QUALIFIER UNKNOWN NOT IF UNLESS EXCEPT NUM]*"
 _REJECTED_FIGURES = (
+    # "which was 17:00 under the previous Schedule, is now"
     drop(f"COMMA WHICH WAS (FIG|TIME) {_SOURCE} COMMA (?= BE NOW)"),
+    # "is not 250 basis points, as the Application Form states, but 205 basis points"
     drop(
-        f"(?<= BE|COLON) NOT (FIG|TIME) (COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL) {_SOURCE})? COMMA? BUT (?= FIG|TIME)"
+        f"(?<= BE|COLON) NOT (FIG|TIME) (COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL) {_SOURCE})? COMMA? "
+        "BUT (?= FIG|TIME)"
     ),
+    # "17:30, not 16:00 as stated in the proposal"
     drop(
-        f"(?<= FIG|TIME) COMMA? AND? (NOT|RATHER) (FIG|TIME|NUM) COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL|OTHERS) {_SOURCE} $"
+        f"(?<= FIG|TIME) COMMA? AND? (NOT|RATHER) (FIG|TIME|NUM) COMMA? {_SOURCE} "
+        f"(FORMER|FORMERLY|EXTERNAL|OTHERS) {_SOURCE} $"
     ),
+    # "was 260 basis points until this Schedule took effect and is now"
     drop(f"WAS FORMERLY? (FIG|TIME) {_SOURCE} COMMA? (AND|BUT|SEMI) IT? (?= BE NOW)"),
+    # "truncation applied under the previous Schedule is replaced by rounding to"
     drop(f"^ {_UNCONDITIONAL} (FORMER|FORMERLY) {_UNCONDITIONAL} REPLACE BY (?= ROUND|RATE|METHOD|MODE)"),
 )
 _REASONS = (
+    # "which we publish on our website"
     drop("COMMA WHICH (ACQUIRER|MERCHANT|BE|PUBLISH|REPORTS|ON|MAY|ALL|DAY|BD|TO)* (TOPIC|SHEET) (COMMA|$)"),
-    drop("USUALLY (?= .* (BUT|EXCEPT|UNLESS) .* (FIG|NIL|BD))"),
+    drop("USUALLY (?= .* (BUT|EXCEPT|UNLESS) .* (FIG|NIL|BD))"),  # "usually, though"
+    # "settles, which is usually, though not always, two Business Days after capture"
     drop("(?<= SETTLE|DAY|TXN) COMMA WHICH BE USUALLY? (COMMA BUT NOT COMMA)? NUM BD AFTER CAPTURE $"),
+    # "So that you know the rate in advance"
     drop(f"^ (PURPOSE|SO THAT?|BECAUSE) [^COMMA {_BINDING} TXN PAYMENT]* COMMA"),
+    # "Exchange rates are set daily, so"
     drop(
-        f"^ (RATE|REFRATE|CONVERT|ACQUIRER|CURRENCY) [^SEMI COLON {_BINDING} TXN PAYMENT MARKUP CAPTURE SETTLE MAY]* (COMMA|DASH) SO"
+        "^ (RATE|REFRATE|CONVERT|ACQUIRER|CURRENCY) "
+        f"[^SEMI COLON {_BINDING} TXN PAYMENT MARKUP CAPTURE SETTLE MAY NOT]* (COMMA|DASH) SO"
     ),
     # "Pesos cost us more, so for those it is 2.8%": the reason supplies the subject.
     drop(
         f"(?<= CUR|KIND) (APPLY|BE) [^SEMI COMMA {_BINDING} MARKUP]* COMMA SO (FOR|ON|IN|TO)? (IT|THOSE) NUM?"
     ),
-    drop(f"COMMA? (PURPOSE|BECAUSE) [^COMMA SEMI {_BINDING} TXN PAYMENT MAY MARKUP]* $"),
 )
 
 _MAY_VARY = tag_set(
-    "UNKNOWN FIG NIL TIME CUTOFF CUR DATE QUALIFIER EXCEPT UNLESS MAY DISCRETION EXTERNAL BLANK MARKUP CLOSED SEMI BUT ONLY IF INSTEAD"
+    "UNKNOWN FIG NIL TIME CUTOFF CUR DATE QUALIFIER EXCEPT UNLESS MAY DISCRETION EXTERNAL BLANK MARKUP "
+    "CLOSED SEMI BUT ONLY IF INSTEAD"
 )
 
 
 # "The rate is the one on the statement" is mild in its words alone.
 _OTHER_SOURCE = Pattern("(RATE|FIGURE) (APPLY|TO|FOR|TXN)* (BE|COLON) [^PUBLISH REPORTS]* TOPIC")
 _MILD = tag_set(
-    "BE WAS TO FOR ON AT BY IN ALL ONE NOW HOW APPLY MERCHANT ACQUIRER PARTY CUSTOMER CONVERT RATE REFRATE SHEET TXN "
+    "BE WAS TO FOR ON AT BY IN ALL ONE NOW HOW APPLY MERCHANT ACQUIRER PARTY CUSTOMER CONVERT RATE "
+    "REFRATE SHEET TXN "
     "PAYMENT IT THAT WHICH TOPIC PUBLISH SAME ALIKE COVERS FIGURE SIZE AND COMMA COLON DASH OPEN CLOSE ALSO "
     "INCLUDING REPORTS UNSIGNED"
 )

@@ -11,20 +11,23 @@ def _both_kinds(one: str, other: str) -> set[str] | None:
 
 
 NEGATED_COMPARISONS = (
-    Rule("MAY? (NOT|NO) BE? (GT|AFTER)", "LE"),
-    Rule("MAY? (NOT|NO) BE? (LT|BEFORE)", "GE"),
+    Rule("MAY? (NOT|NO) BE? (GT|AFTER)", "LE"),  # "in no event exceed"
+    Rule("MAY? (NOT|NO) BE? (LT|BEFORE)", "GE"),  # "never less than"
 )
 
 SMALL_WORDS = (
     drop(
-        "(BE|WAS|TO|FOR|ON|AT|BY|IN|ALL|ONE|SO|NOW|HOW|EITHER|APPLY|MERCHANT|ACQUIRER|PARTY|CUSTOMER|CURRENCY|CONVERT"
+        "(BE|WAS|TO|FOR|ON|AT|BY|IN|ALL|ONE|SO|NOW|HOW|EITHER|APPLY|MERCHANT|ACQUIRER|PARTY|CUSTOMER"
+        "|CURRENCY|CONVERT"
         "|RATE|REFRATE|SHEET|WORDING|TERMS)"
     ),
 )
 """Dropped once a clause's phrases have taken what they need of them."""
 
 CURRENCY_LISTS = (
-    drop("ITEM (?= CUR)"),
+    Rule("(?<= CUR) ITEM (?= CUR)", "COMMA"),  # "euro; (b) the Singapore dollar; (c)"
+    drop("ITEM (?= CUR)"),  # "a) the euro; (b"
+    # "US dollar and the Mexican peso"
     Rule(
         "{CUR} (COMMA|SLASH)? (AND|OR|COMMA|SLASH) (FOR|PRESENTED)? {CUR}",
         "CUR",
@@ -33,26 +36,36 @@ CURRENCY_LISTS = (
 )
 
 SALES_AND_REFUNDS = (
+    # "Credits (refunds)"
     Rule("{KIND} OPEN {KIND} CLOSE", "KIND", lambda one, gloss: one if one == gloss else None),
+    # "Refunds or credits"
     Rule("{KIND} (OR|AND|SLASH) {KIND}", "KIND", lambda one, other: one if one == other else None),
+    # "Both in purchases and in returns"
     Rule(
         f"(BOTH|EITHER)? {_SMALL} {{{_KINDS}}} (AND|OR|SLASH) {_SMALL} {{{_KINDS}}}", "BOTHKINDS", _both_kinds
     ),
-    Rule("(WHETHER|BE IT) (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),
+    Rule("(WHETHER|BE IT) (IT|TXN)? BE? {BOTHKINDS}", "COVERS"),  # "be it a sale or a refund"
+    # "for both sales and refunds"
     Rule("(?<= COMMA) (FOR|ON|TO)? {BOTHKINDS} (?= COMMA|CLOSE|SEMI|$)", "COVERS"),
+    # "for refunds as for sales"
     Rule(
         "(ALIKE|SAME|(?<= COMMA)) (FOR|TO|ON) {KIND|PAYMENT} (FOR|TO|ON) {KIND|PAYMENT}",
         "COVERS",
         _both_kinds,
     ),
-    Rule("{BOTHKINDS} (ALIKE|INCLUSIVE)", "COVERS"),
-    Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),
+    Rule("{BOTHKINDS} (ALIKE|INCLUSIVE)", "COVERS"),  # "on payments and refunds alike"
+    Rule("(INCLUDING {KIND}|{KIND} INCLUSIVE)", "COVERS", lambda *_: {"kind"}),  # "including refunds"
+    # "same applies to refunds"
     Rule("^ SAME (BE|APPLY|FOR|TO|ON|ROUND)* {KIND} $", "COVERS", lambda _: {"kind"}),
+    # "Refunds are treated in the same way"
     Rule(
         "^ {KIND} (BE|APPLY|DEEM|ROUND|CONVERT)* (ALIKE|SAME) (KIND|PAYMENT)? $", "COVERS", lambda _: {"kind"}
     ),
+    # "No distinction is made between sales and refunds"
     Rule("(NODISTINCTION {BOTHKINDS}|{BOTHKINDS} BE? NODISTINCTION)", "COVERS", lambda *_: {"kind"}),
+    # "Refunds are not treated differently"
     Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
+    # "currencies and also for credit notes"
     Rule("(?<= CURRENCY|TXN) COMMA? AND ALSO (FOR|ON|TO) KIND $", "COVERS", lambda: {"kind"}),
     Rule("BOTHKINDS", "TXN"),
 )

@@ -13,97 +13,120 @@ _PART_STARTS = "(^|(?<= SEMI|BUT|COMMA|AND|DASH))"
 _ANOTHER = "(OTHER|OTHERWISE|ANOTHER|UNLISTED)"
 
 _LISTS = (
-    Rule("NEITHER (?= CUR NOR CUR (MAY|BE)+ (ACCEPT|SUPPORT))", "REFUSE"),
-    Rule("(?<= REFUSE CUR) NOR", "OR"),
+    Rule("NEITHER (?= CUR NOR CUR (MAY|BE)+ (ACCEPT|SUPPORT))", "REFUSE"),  # "Neither CHF nor"
+    Rule("(?<= REFUSE CUR) NOR", "OR"),  # "CHF nor"
     drop("(?<= CUR) OPEN (ALL|AND)? (ACCEPT|SUPPORT) CURRENCY? CLOSE"),
-    drop("OPEN ALL? CURRENCY? CLOSE"),
-    drop("SEMI (?= AND? ITEM CUR)"),
+    drop("SEMI (?= AND? ITEM CUR)"),  # "(b) the Singapore dollar"
     *CURRENCY_LISTS,
-    Rule("{CUR} (COMMA? (AND? ALSO|PLUS))? {CUR}", "CUR", lambda one, more: one + more),
-    Rule("{CUR} SEMI AND? {CUR} (?= SEMI|$)", "CUR", lambda one, more: one + more),
+    Rule("{CUR} COMMA? (AND? ALSO|PLUS) {CUR}", "CUR", lambda one, more: one + more),
+    Rule("{CUR} SEMI AND? {CUR} (?= SEMI|$)", "CUR", lambda one, more: one + more),  # "AUD | NZD | SGD"
     *SALES_AND_REFUNDS,
     drop("COVERS"),
-    Rule("(PAYMENT|{KIND})", "TXN", lambda kind: None if kind == "refund" else "TXN"),
-    Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),
-    Rule("(ALL|BOTH) (IT|NUM CURRENCY?)", "THOSE"),
-    Rule("(ALL|BOTH) (IT|THAT)", "THOSE"),
+    Rule("(PAYMENT|{KIND})", "TXN", lambda kind: None if kind == "refund" else "TXN"),  # "payments"
+    Rule("(ALL|BOTH)? (IT|THAT) (NUM? CURRENCY|NUM)", "THOSE"),  # "each of those currencies"
+    Rule("(ALL|BOTH) (IT|NUM CURRENCY?)", "THOSE"),  # "Each of those"
+    # "and only approved currencies may be presented"
     drop("(?<= COMMA) AND ONLY ACCEPT CURRENCY MAY BE ACCEPT"),
-    Rule("ALL (?= (BUT|EXCEPT) CUR)", "THOSE"),
-    Rule("(?<= THOSE|CURRENCY) BUT (?= CUR)", "EXCEPT"),
-    Rule("{NUM} (?= ACCEPT? CURRENCY|ACCEPT)", "COUNT"),
+    Rule("ALL (?= (BUT|EXCEPT) CUR)", "THOSE"),  # "all but BRL and INR"
+    Rule("(?<= THOSE|CURRENCY) BUT (?= CUR)", "EXCEPT"),  # "currency but Japanese yen or US dollars"
+    Rule("{NUM} (?= ACCEPT? CURRENCY|ACCEPT)", "COUNT"),  # "three currencies may"
 )
 
 _REMARKS = (
-    drop("^ IF (?= COLON? (WHICH|HOW))"),
-    drop("(?<= BE|COLON) LT $"),
+    drop("^ IF (?= COLON? (WHICH|HOW))"),  # "Which"
+    # "Need more currencies? Just get in touch"
     drop(
-        f"^ IF (ASK|MERCHANT|TO|ADD|ACCEPT)* {_ANOTHER}? (CURRENCY|ONE) COMMA {_NO_CURRENCY} (ASK|NOTICE) {_NO_CURRENCY} $"
+        f"^ IF (ASK|MERCHANT|TO|ADD|ACCEPT)* {_ANOTHER}? (CURRENCY|ONE) COMMA {_NO_CURRENCY} (ASK|NOTICE) "
+        f"{_NO_CURRENCY} $"
     ),
+    # "although that currency appears on the rate sheet"
     drop("COMMA? BUT (THAT|IT|THOSE) CURRENCY? (BE|ON|PUBLISH)* SHEET"),
+    # "DKK, but that request has not been approved"
     drop("(?<= CUR) COMMA BUT (THAT|IT) ASK? (?= (BE|WAS)* REFUSE)"),
+    # "although the Acquirer supports it for other merchants"
     drop(f"COMMA? BUT ACQUIRER {_VERB} (IT|THAT)? FOR OTHERS"),
-    drop("(?<= CUR) (COMMA? AND? (AFTER|BEFORE|FOR) CONVERT)"),
+    drop("(?<= CUR) (COMMA? AND? (AFTER|BEFORE|FOR) CONVERT)"),  # "GBP after conversion"
+    # "Whichever one your customer pays"
     drop(
-        "WHICHEVER (ONE|CURRENCY|THOSE|IT)* (IT|THEY|CUSTOMER|MERCHANT|TXN|NUM)? (BE|WAS)? (PAY|ACCEPT|TAKE|CHOOSE) CURRENCY?"
+        "WHICHEVER (ONE|CURRENCY|THOSE|IT)* (IT|THEY|CUSTOMER|MERCHANT|TXN|NUM)? (BE|WAS)? "
+        "(PAY|ACCEPT|TAKE|CHOOSE) CURRENCY?"
     ),
-    drop("WHICHEVER (CURRENCY TXN?|TXN CURRENCY)"),
+    # "settled each Business Day"
     drop("(?<= SETTLE) (WITHIN|AFTER|ON)? (NUM|ORD|ONE|ALL|NEXT) (BD|DAY) ((AFTER|FROM)? CAPTURE)?"),
+    # "GBP within two Business Days"
     drop("(?<= CUR) (WITHIN|AFTER|ON) (NUM|ORD|ONE|ALL|NEXT) (BD|DAY) ((AFTER|FROM)? CAPTURE)?"),
+    # "If you would like another currency added, just ask us"
     drop(
-        f"{_PART_STARTS} (IF|TO) {_NO_CURRENCY} ({_ANOTHER}|ADD) {_NO_CURRENCY} (ASK|CONSENT) {_NO_CURRENCY} $"
+        f"{_PART_STARTS} (IF|TO) {_NO_CURRENCY} ({_ANOTHER}|ADD) {_NO_CURRENCY} (ASK|CONSENT) "
+        f"{_NO_CURRENCY} $"
     ),
+    # "Other currencies can be added by written agreement"
     drop(
-        f"^ {_NO_CURRENCY} ({_ANOTHER} {_NO_CURRENCY} ADD|ADD {_NO_CURRENCY} CURRENCY) {_NO_CURRENCY} (CONSENT|AMENDMENT) {_NO_CURRENCY} $"
+        f"^ {_NO_CURRENCY} ({_ANOTHER} {_NO_CURRENCY} ADD|ADD {_NO_CURRENCY} CURRENCY) {_NO_CURRENCY} "
+        f"(CONSENT|AMENDMENT) {_NO_CURRENCY} $"
     ),
+    # "Any other currency needs the Acquirer's written consent"
     drop(f"^ (ALL|ADD|CURRENCY|{_ANOTHER})+ ASK {_NO_CURRENCY} (CONSENT|AMENDMENT) {_NO_CURRENCY} $"),
+    # "Transactions in any other currency are rejected"
     drop(f"{_PART_STARTS} {_CHAFF}* {_ANOTHER} {_CHAFF}* (REFUSE|NOT {_CHAFF}+) (?= SEMI|COMMA|$)"),
+    # "and in no other currency"
     drop(
         f"({_PART_STARTS} {_CHAFF}*)? (NO|NOTHING|NOT {_CHAFF}*) {_ANOTHER} {_CHAFF}* (?= SEMI|COMMA|AND|$)"
     ),
+    # "neither is a currency in which a Transaction may be submitted"
     drop(f"{_PART_STARTS} (NEITHER|NO|(THAT|IT|THOSE) BE NOT) {_CHAFF}* CURRENCY {_CHAFF}* $"),
-    drop("(?<= CUR) FORMERLY $"),
-    drop("COMMA? (IT|THAT)? BE? OTHERWISE CONTINUES"),
+    drop("COMMA? (IT|THAT)? BE? OTHERWISE CONTINUES"),  # "otherwise unchanged"
+    # "All other currencies remain accepted"
     drop(f"{_PART_STARTS} ALL? OTHER (CURRENCY|BE)* CONTINUES ACCEPT?"),
 )
 
 # Each of these leaves the list open or the term to a choice, in words that are harmless elsewhere.
 _OPEN_ENDS = (
-    refuse("^ (TERMS|BACKREF) [^CUR]* (ONLY|NOT) [^CUR]* $"),
+    refuse("^ (TERMS|BACKREF) [^CUR]* (ONLY|NOT) [^CUR]* $"),  # "This Schedule applies only to sales"
+    # "EUR, USD and other currencies"
     refuse("CUR COMMA? (AND|OR|PLUS) [^CUR SEMI SETTLE PAY THOSE REFUSE NOT]+ $"),
+    # "Merchant may accept every currency on the rate sheet"
     refuse(
-        "^ (?= .* (ALL|SHEET|CUSTOMER)) [^CUR THOSE SETTLE]* (ACCEPT|SUPPORT|TAKE) [^CUR THOSE]* CURRENCY [^CUR THOSE]* $"
+        "^ (?= .* (ALL|SHEET|CUSTOMER)) [^CUR THOSE SETTLE]* (ACCEPT|SUPPORT|TAKE) [^CUR THOSE]* "
+        "CURRENCY [^CUR THOSE]* $"
     ),
-    refuse("MAY (ALSO|BE)* (ADD|REVOKED|REFUSE|SETTLE)"),
-    refuse("(^|(?<= COMMA|AND|SEMI)) MERCHANT PAY"),
-    refuse("ONE (?= CUR)"),
+    refuse("MAY (ALSO|BE)* (ADD|REVOKED|REFUSE|SETTLE)"),  # "may be withdrawn"
+    refuse("(^|(?<= COMMA|AND|SEMI)) MERCHANT PAY"),  # "Merchant pays"
+    refuse("ONE (?= CUR)"),  # "one of EUR and USD"
 )
 
 _VERBS = (
+    # "Cardholders may pay"
     Rule(
         "((CUSTOMER|THEY) (MAY|ALSO|ONLY|TO|NOW)* PAY MERCHANT?|PAY BY CUSTOMER|TXN FROM CUSTOMER)", "ACCEPT"
     ),
-    Rule("(?<! NOT) PAY", "SETTLE"),
-    Rule("SETTLE (BE)? NOT ACCEPT CURRENCY BUT", "SETTLE"),
+    Rule("(?<! NOT) PAY", "SETTLE"),  # "payable"
+    # "Settlement is made not in the presentment currency but"
+    Rule("SETTLE (BE)? NOT ACCEPT CURRENCY? BUT", "SETTLE"),
+    # "GBP, and never in the presentment currency"
     drop("(?<= CUR) COMMA? (AND? NOT|RATHER) ((ACCEPT|TXN) CURRENCY?|CURRENCY (TXN|ACCEPT))"),
-    Rule("(?<= CUR) COMMA? (AND? NOT|RATHER|BUT NOT) (?= CUR)", "ANDNOT"),
+    Rule("(?<= CUR) COMMA? (AND? NOT|RATHER|BUT NOT) (?= CUR)", "ANDNOT"),  # "CAD and USD, but not in MXN"
+    # "No Transaction shall be presented in a currency other than AUD or USD"
     Rule(f"(NO TXN|NOT|NO CURRENCY) {_CHAFF}* EXCEPT (?= CUR)", "ACCEPT"),
-    Rule(f"REVOKED {_CHAFF}* {_VERB}", "REVOKED"),
-    Rule(f"(NOT|NO) {_CHAFF}* {_VERB}", "REFUSE"),
+    Rule(f"(NOT|NO) {_CHAFF}* {_VERB}", "REFUSE"),  # "not be presented"
+    # "application to add CNY has been"
     Rule(f"ASK (TO|FOR)? (ADD|ACCEPT)? (?= CUR {_CHAFF}* REFUSE)", "REFUSE"),
-    drop("(?<= EXCEPT CUR) COMMA WHICH (MAY|BE|ACQUIRER)* REFUSE $"),
-    drop("(^ INSTEAD|ASK (?= (BE|WAS) ACCEPT))"),
+    drop("(?<= EXCEPT CUR) COMMA WHICH (MAY|BE|ACQUIRER)* REFUSE $"),  # "TRY, which may not be presented"
+    drop("(^ INSTEAD|ASK (?= (BE|WAS) ACCEPT))"),  # "application was approved"
     Rule("REVOKED", "WITHDRAWN"),
     Rule("(LIMITED|ONLY)", "ONLY"),
-    Rule("CONVERT (TXN|IT|ALL|THOSE)* TO (?= CUR)", "SETTLE"),
-    Rule("CONVERT IT (?= CUR)", "SETTLE"),
-    Rule("(TAKE|CURRENCY (?= (COLON|BE|DASH|NOW|COMMA)+ CUR))", "TXN"),
-    Rule("DESPITE (BACKREF|THAT|IT|GT)", "DESPITE"),
-    Rule("(BY|LT)? AMENDMENT NUM?", "DESPITE"),
+    Rule("CONVERT (TXN|IT|ALL|THOSE)* TO (?= CUR)", "SETTLE"),  # "convert everything to pounds"
+    Rule("(CONVERT (IT|TXN)? INTO|(?<= CUR) (TO|INTO)) (?= CUR)", "SETTLE"),  # "EUR and USD into GBP"
+    drop("INTO"),
+    Rule("(TAKE|CURRENCY (?= (COLON|BE|DASH|NOW|COMMA)+ CUR))", "TXN"),  # "currencies: EUR, USD and NOK"
+    Rule("DESPITE (BACKREF|THAT|IT|GT)", "DESPITE"),  # "despite the list above"
+    Rule("(BY|LT)? AMENDMENT NUM?", "DESPITE"),  # "By an amendment"
+    # "Transactions in AED, BHD, EUR, INR, THB or USD"
     Rule("TXN (?= CUR COMMA? (BE|SETTLE|AND|CONVERT)+ CUR)", "ACCEPT"),
+    # "remuneration of the submitted card turnover to the contractual partner"
     drop("(?<= SETTLE) (FOR|ALL)* ACCEPT TXN (?= (TO|FOR) MERCHANT|BE)"),
-    Rule("TXN (WHICH|THAT) MERCHANT TXN", "ACCEPT"),
-    Rule("FROM (?= CUR (TO|SETTLE|AND)* CUR)", "ACCEPT"),
-    drop("CONVERT? FROM (?= ACCEPT)"),
+    Rule("TXN (WHICH|THAT) MERCHANT TXN", "ACCEPT"),  # "Transactions which you take"
+    Rule("FROM (?= CUR (TO|SETTLE|AND)* CUR)", "ACCEPT"),  # "from EUR and USD to"
     *SMALL_WORDS,
     drop("(MAY|THEY|COLON|DASH|OPEN|CLOSE|IT|THAT|WHICH|MEANS|FROM|THEN|ITEM|CONTINUES|BOTH|BACKREF)"),
 )

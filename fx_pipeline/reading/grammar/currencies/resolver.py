@@ -8,7 +8,15 @@ from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import CurrencyTerms
 from fx_pipeline.reading.grammar.currencies.phrases import PHRASES
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose
-from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, split_at, tag_set, tags_of, values_of
+from fx_pipeline.reading.grammar.text.tokens import (
+    Sentence,
+    Token,
+    Tokens,
+    split_at,
+    tag_set,
+    tags_of,
+    values_of,
+)
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote, require_only, unaccounted
 
 _ROLES = tag_set("ACCEPT SETTLE SUPPORT REFUSE WITHDRAWN ADD INITIAL")
@@ -134,7 +142,7 @@ def _with_items_joined(sentences: Sequence[Sentence]) -> list[Sentence]:
     for sentence in sentences:
         tags = tags_of(sentence.tokens)
         if joined and "CUR" in tags and tags <= _LIST_ITEM:
-            item = tuple(token for token in sentence.tokens if token.tag == "CUR")
+            item = (Token("ITEM", "ITEM", ""), *(each for each in sentence.tokens if each.tag != "ITEM"))
             joined[-1] = joined[-1]._replace(tokens=joined[-1].tokens + item)
         else:
             joined.append(sentence)

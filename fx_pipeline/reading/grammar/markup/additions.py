@@ -39,7 +39,7 @@ def _ways_of_adding(tokens: Tokens) -> set[str]:
 def with_additions_settled(
     as_written: Sequence[Sentence], composed: Iterable[Sentence]
 ) -> Iterator[Sentence]:
-    """A later figure is the markup itself if it is worded as the first was, or names the rate or "instead"."""
+    """A later figure is the markup itself if worded as the first was, or with the rate or "instead"."""
     first_ways: set[str] | None = None
     named: set[str] = set()
     for written, sentence in zip(as_written, composed, strict=True):

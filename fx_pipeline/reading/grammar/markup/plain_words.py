@@ -5,20 +5,21 @@ from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
 PLAIN_WORDS = (
-    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
-    Rule("(BUT|COMMA) ONLY (IF|FOR|ON|TO)", "IF"),
+    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),  # "whenever we convert a payment"
+    Rule("(BUT|COMMA) ONLY (IF|FOR|ON|TO)", "IF"),  # "but only if"
+    # "or is presented in EUR"
     Rule("((?<= BE HEAD OR)|(?<= BE HEAD COMMA OR)) BE PRESENTED* (?= COND)", "HEAD", lambda: ALWAYS),
-    drop("(ALIKE (?= TO|FOR|ON)|(?<= VALUE) ALSO (?= TO|FOR|ON)|(?<= HEAD) ALSO $)"),
-    drop("(?<= HEAD|COND) COMMA (?= BE PRESENTED)"),
+    drop("(ALIKE (?= TO|FOR|ON)|(?<= VALUE) ALSO (?= TO|FOR|ON)|(?<= HEAD) ALSO $)"),  # "refunds too"
+    drop("(?<= HEAD|COND) COMMA (?= BE PRESENTED)"),  # "sale, is presented"
+    # "Other Transactions above 10,000"
     Rule("(ALL? OTHER (?! CURRENCY)|IF IT BE? NOT (?= COMMA|SEMI|$))", "OTHERWISE"),
-    drop("(?<= HEAD) (THAT|WHICH)"),
-    drop("(?<= EXCEPT|BUT|AND|COMMA) THAT (?= FOR|ON|IF|HEAD|COND)"),
+    drop("(?<= HEAD) (THAT|WHICH)"),  # "Transactions whose"
     Rule("THAT", "IT"),
     Rule("{NAMED}", "COND"),
-    drop("GT (?= REFRATE|RATE)"),
-    drop("BOTH (?= (FOR|ON|TO)? (HEAD|COND))"),
+    drop("GT (?= REFRATE|RATE)"),  # "exceeds the reference rate by"
+    drop("BOTH (?= (FOR|ON|TO)? (HEAD|COND))"),  # "both EUR and USD it"
     *SMALL_WORDS,
     drop("(MARKUP|FIGURE|ADD|PRESENTED|MEET|STANDARD|LOWER|SAME|OWNCURRENCY|CONTINUES|SIZE)"),
-    drop("CAPTURE (?= (HEAD|IT)? COND)"),
-    drop("(ONLY (?= IF|VALUE)|(?<= VALUE) ONLY $)"),
+    drop("CAPTURE (?= (HEAD|IT)? COND)"),  # "captured before October 5, 2026"
+    drop("(ONLY (?= IF|VALUE)|(?<= VALUE) ONLY $)"),  # "only add 1.3%"
 )

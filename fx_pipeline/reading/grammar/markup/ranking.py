@@ -11,28 +11,33 @@ from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _WORDS = PUNCTUATION | tag_set(
-    "PREVAIL FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE APPLY BE TO FOR ON "
-    "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHICHEVER EITHER COVERS"
+    "PREVAIL FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE APPLY BE "
+    "TO FOR ON "
+    "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHICHEVER "
+    "EITHER COVERS"
 )
 _PHRASES = (
-    Rule("GT ONE", "SEVERAL"),
-    Rule("{AMOUNT} OR_MORE?", "SEVERAL", lambda amount: True if amount[0] == 2 else None),
+    Rule("GT ONE", "SEVERAL"),  # "more than one"
+    Rule("{AMOUNT} OR_MORE?", "SEVERAL", lambda amount: True if amount[0] == 2 else None),  # "two"
     Rule("{NAMED}", "WINNER", lambda when: when.marks),
+    # "markup for refunds"
     Rule(
         f"{NOUN} (FOR|ON) {{HEAD}} {{COND}}?",
         "WINNER",
         lambda head, more: head.marks | (more.marks if more else set()),
     ),
-    Rule(f"{NOUN} (FOR|ON) {{COND}} HEAD?", "WINNER", lambda when: when.marks),
+    Rule(f"{NOUN} (FOR|ON) {{COND}} HEAD?", "WINNER", lambda when: when.marks),  # "markup for EUR"
+    # "figure for the currency"
     Rule(f"(CURRENCY {NOUN}|{NOUN} (FOR|BY|ON) CURRENCY)", "WINNER", lambda: {("currency", None)}),
+    # "figure for size"
     Rule(
         f"((SIZE|LARGER HEAD) {NOUN}|{NOUN} (FOR|BY|ON) (SIZE|LARGER HEAD))",
         "WINNER",
         lambda: {("size", None)},
     ),
+    # "figure for the capture date"
     Rule(f"((DAY|CAPTURE) {NOUN}|{NOUN} (FOR|BY|ON) (DAY|CAPTURE))", "WINNER", lambda: {("date", None)}),
     drop("(ONE|THOSE)"),
-    Rule("(?<= WINNER) (APPLY|BE APPLY) (RATHER|COMMA? AND? NOT)", "PREVAIL"),
 )
 _TAKES_A_NAMED_FIGURE = Pattern("^ [^NOT ONLY]* (HEAD [^NOT]* COND|COND HEAD) [^NOT]* APPLY NAMED COMMA? $")
 _OVERLAP = Pattern("(BOTH|FITS|GT ONE|MEET|ALSO|IF .* (HEAD|COND) .* COND)")

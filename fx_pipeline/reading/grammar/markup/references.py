@@ -11,12 +11,17 @@ from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag
 
 _POINTERS = tag_set("LATER EARLIER NUM EXCEPTED THAT IT THOSE MOST THEN THEREAFTER UNTILTHEN LARGER OTHER")
 _BACK_TO_A_VALUE = (
+    # "on or after that date"
     Rule("(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|UPTO) ((THAT|IT) DAY|THEN)", "LASTDATE"),
-    Rule("(?<= AFTER|BEFORE) THAT", "LASTDATE"),
+    Rule("(?<= AFTER|BEFORE) THAT", "LASTDATE"),  # "After that"
+    # "For the excepted Transactions"
     Rule("(THOSE NUM? EXCEPTED?|NUM? EXCEPTED) (CURRENCY|(?<= EXCEPTED) TXN)", "LASTCUR"),
+    # "carries 125"
     Rule("(?<= APPLY) {NUM} (?= COMMA|SEMI|AND|FOR|ON|INSTEAD|$) (?! COMMA? OR_MORE)", "BARE"),
+    # "those captured thereafter"
     Rule("THOSE (?= PRESENTED|IN CUR|CAPTURE|FOR? (GE|GT|LE|LT|NUM))", "LASTHEAD"),
     Rule("THOSE", "IT"),
+    # "in excess of that amount"
     Rule("(?<= GE|GT|LE|LT|FROM|UPTO) (THAT|IT) (SIZE|FIGURE)? (?! MARKUP|RATE|DAY)", "LASTSIZE"),
 )
 _STANDS_FOR = {
@@ -27,9 +32,9 @@ _STANDS_FOR = {
 }
 _IN_A_LIST = tag_set("CUR COMMA AND OR SLASH")
 _BACK_TO_A_CONDITION = (
-    Rule("(ALL? OTHER|MOST) PRESENTED? (CURRENCY|OWNCURRENCY)", "OTHERCURRENCY"),
-    Rule("{LARGER} (?= HEAD|SIZE|IT)", "BEYOND"),
-    Rule("(?<= HEAD) {LARGER}", "BEYOND"),
+    Rule("(ALL? OTHER|MOST) PRESENTED? (CURRENCY|OWNCURRENCY)", "OTHERCURRENCY"),  # "all other currencies"
+    Rule("{LARGER} (?= HEAD|SIZE|IT)", "BEYOND"),  # "Larger Transactions are subject to"
+    Rule("(?<= HEAD) {LARGER}", "BEYOND"),  # "anything larger"
 )
 
 

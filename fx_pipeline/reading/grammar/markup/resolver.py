@@ -35,7 +35,8 @@ def _check_units(provision: Provision, cases: Sequence[Case]) -> None:
     units = {unit for dimension, unit in provision.when.marks if dimension == UNIT}
     if units and units != {case["currency"] for case in cases if provision.when.holds(case)}:
         raise Defect(
-            f"The threshold in {quote(provision.sentence.text)} is not in the currency of every line it reaches."
+            f"The threshold in {quote(provision.sentence.text)} is not in the currency of every line it "
+            "reaches."
         )
 
 

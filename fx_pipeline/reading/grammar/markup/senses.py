@@ -5,75 +5,90 @@ from fx_pipeline.reading.grammar.shared_phrases import NEGATED_COMPARISONS
 from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 _NAMES_OF_THE_MARKUP = (
-    Rule("IN (?= CUR)", "PRESENTED"),
+    Rule("IN (?= CUR)", "PRESENTED"),  # "in Canadian dollars the markup"
     drop("IN"),
     Rule("CHARGE", "MARKUP"),
-    refuse("((?<= CUR) HOLDER|INTO (?= CUR))"),
+    refuse("((?<= CUR) HOLDER|INTO (?= CUR))"),  # "EUR card carry 150 basis points"
     drop("HOLDER"),
     Rule("INTO", "CONVERT"),
-    Rule("CONVERT MARKUP", "MARKUP"),
-    Rule("FURTHER (?= BE FIG)", "MARKUP"),
+    Rule("CONVERT MARKUP", "MARKUP"),  # "conversion a processing margin"
+    Rule("FURTHER (?= BE FIG)", "MARKUP"),  # "supplement is 1.0 %"
+    # "applied an increase equal to 1,50%"
     Rule("((?<= APPLY) RAISE (?= FIG)|(?<! MARKUP|IT|FIGURE|RATE) RAISE (?= BE FIG))", "MARKUP"),
 )
 
 _HOW_IT_ENTERS_THE_RATE = (
+    # "reference rate uplifted by 175 basis points"
     drop("(?<= REFRATE) BE? (RAISE|LOWER) BY (?= MARKUP? AT? FIG)"),
+    # "rate of exchange shall be increased by a margin of 2,25 per cent"
     drop("(?<= RATE) BE? (RAISE|LOWER) BY (?= MARKUP AT? FIG)"),
-    drop("(?<= ACQUIRER) RAISE (?= REFRATE BY (MARKUP|FIG))"),
+    drop("(?<= ACQUIRER) RAISE (?= REFRATE BY (MARKUP|FIG))"),  # "Acquirer increases the reference rate by"
+    # "reference rate is adjusted by a margin of 150 basis points"
     drop("(?<= RATE|REFRATE) BE? ADJUSTED (BY|FOR)? (?= MARKUP|FIG)"),
-    drop("((?<= APPLY RATE)|(?<= BE RATE)|(?<= TO RATE)) ON ALL? TOPIC"),
-    Rule("(?<= RATE|CONVERT) INCLUDING", "APPLY"),
+    drop("((?<= APPLY RATE)|(?<= BE RATE)|(?<= TO RATE)) ON ALL? TOPIC"),  # "rate shown on your statement"
+    Rule("(?<= RATE|CONVERT) INCLUDING", "APPLY"),  # "rate includes"
     # A markup taken off the rate is left to a person: on refunds it may be deducted too, or added.
     refuse("(?<! STANDARD|THAT|IT) (REFRATE|RATE) BE? (LESS|MINUS|DISCOUNT|CUT|LOWER) BY? MARKUP? (?= FIG)"),
+    # "1.5% deducted from the reference rate"
     refuse("((?<= FIG) (LT|LESS|DISCOUNT) FROM? REFRATE|(REFRATE|RATE) DASH (?= FIG))"),
 )
 
 _NEAR_MISSES = (
-    refuse("MARKUP (WAS FIG|BE FIG MARKUP|(GT|GE|LT|LE) NUM)"),
-    refuse("(?<! STANDARD) MARKUP BE? MINUS FIG"),
-    refuse("(?<! GT) ONE (KIND|PAYMENT)"),
-    refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),
+    refuse("MARKUP (WAS FIG|BE FIG MARKUP|(GT|GE|LT|LE) NUM)"),  # "markup was 200 basis points"
+    refuse("(?<! STANDARD) MARKUP BE? MINUS FIG"),  # "markup of -50 basis points"
+    refuse("(?<! GT) ONE (KIND|PAYMENT)"),  # "One refund"
+    refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),  # "Above 100 Transactions"
 )
 
 _LABELS = (
-    drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),
-    drop("^ MARKUP BE? (RAISE|CHANGE) $"),
-    drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),
+    drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),  # "Two rates of margin apply"
+    drop("^ MARKUP BE? (RAISE|CHANGE) $"),  # "markup's going up"
+    drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),  # "Tier 1 currencies"
+    # "Small payments"
     drop("LARGER (?= (TXN|PAYMENT|KIND) (OPEN|COMMA|THATIS|IT|THOSE)* (GT|GE|LT|LE|UPTO|NUM))"),
+    # "and a refund is measured without regard to its sign"
     drop("(COMMA AND|SEMI) (KIND|TXN) BE UNSIGNED $"),
-    drop("(COMMA UNSIGNED COMMA|OPEN UNSIGNED CLOSE|UNSIGNED)"),
-    drop("STRICTLY (?= GT|LT|AFTER|BEFORE)"),
+    drop("(COMMA UNSIGNED COMMA|OPEN UNSIGNED CLOSE|UNSIGNED)"),  # "disregarding its sign"
+    drop("STRICTLY (?= GT|LT|AFTER|BEFORE)"),  # "strictly above 5,000"
+    # "16 November 2026, included"
     Rule("(?<= DATE) (COMMA INCLUSIVE COMMA|OPEN BY? CAPTURE COMMA INCLUSIVE CLOSE)", "INCLUSIVE"),
+    # "1 July 2026 (by capture date)"
     drop("((?<= DATE) OPEN CAPTURE CLOSE|(OPEN|COMMA) BY CAPTURE (CLOSE|COMMA))"),
-    Rule("(?<= CAPTURE) LATER", "THEREAFTER"),
-    Rule("(?<= CAPTURE) EARLIER", "UNTILTHEN"),
+    Rule("(?<= CAPTURE) LATER", "THEREAFTER"),  # "captured later"
+    Rule("(?<= CAPTURE) EARLIER", "UNTILTHEN"),  # "captured earlier"
 )
 
 _NEGATIONS = (
+    # "nothing added"
     Rule("(NOT (ADD|APPLY) MERCHANT? ANYTHING|(ADD|APPLY) MERCHANT? NOTHING|NOTHING BE? (ADD|APPLY))", "NIL"),
     Rule("ANYTHING", "TXN"),
-    Rule("(?<= BE) NOT (NIL|WITHOUT MARKUP) COMMA? BUT", "APPLY"),
+    Rule("(?<= BE) NOT (NIL|WITHOUT MARKUP) COMMA? BUT", "APPLY"),  # "are not free of markup, but"
+    # "neither exempt from it nor charged more"
     Rule("(NEITHER (NIL|WITHOUT IT?) NOR APPLY MORE|NOT (NIL|WITHOUT IT?) $)", "NODISTINCTION"),
+    # "sale (but not a refund)"
     Rule(
         "{KIND} (OPEN|COMMA) (BUT|AND)? NOT {KIND} (CLOSE|COMMA)",
         "KIND",
         lambda it, other: it if it != other else None,
     ),
-    Rule("(?<= CURRENCY) BUT (?= CUR)", "EXCEPT"),
-    Rule("IF COMMA AND ONLY IF COMMA", "IF"),
+    Rule("(?<= CURRENCY) BUT (?= CUR)", "EXCEPT"),  # "currency but EUR carry"
+    Rule("IF COMMA AND ONLY IF COMMA", "IF"),  # "if, and only if"
 )
 
 _SUPERSESSION = (
+    # "reduced from 200 basis points"
     drop("(OPEN (LOWER|CUT|RAISE) FROM FIG CLOSE|COMMA (LOWER|CUT|RAISE) FROM FIG (?= COMMA|$))"),
+    # "instead of the standard 200 basis points"
     Rule("(RATHER|REPLACE) (FORMER|FORMERLY|STANDARD)? MARKUP? FIG MARKUP?", "INSTEAD"),
-    Rule(f"RATHER STANDARD? {NOUN}", "INSTEAD"),
-    drop("(?<= FIG) COMMA? AND? NOT FIG"),
-    Rule("(RAISE|CUT|LOWER) FROM (FIG|NUM) TO", "INSTEAD"),
+    Rule(f"RATHER STANDARD? {NOUN}", "INSTEAD"),  # "in place of the standard markup"
+    drop("(?<= FIG) COMMA? AND? NOT FIG"),  # "180 basis points, not 200 basis points"
+    Rule("(RAISE|CUT|LOWER) FROM (FIG|NUM) TO", "INSTEAD"),  # "is reduced from 200 to"
+    # "Notwithstanding the first sentence"
     Rule("DESPITE {BACKREF}", "INSTEAD", lambda which: which if which == "first" else None),
-    Rule("DESPITE {BACKREF}", "DESPITE"),
-    Rule("DESPITE (ALL|TXN)? (OTHER|OTHERWISE)? (BACKREF|TERMS|REF|THAT|IT|GT)", "DESPITE"),
-    Rule("BY? AMENDMENT NUM? NOW?", "INSTEAD"),
-    Rule("SUBJECTTO (TERMS|WORDING)? ITEM", "YIELDS"),
+    Rule("DESPITE {BACKREF}", "DESPITE"),  # "Notwithstanding the foregoing"
+    Rule("DESPITE (ALL|TXN)? (OTHER|OTHERWISE)? (BACKREF|TERMS|REF|THAT|IT|GT)", "DESPITE"),  # "Despite C.3"
+    Rule("BY? AMENDMENT NUM? NOW?", "INSTEAD"),  # "By Amendment 2"
+    Rule("SUBJECTTO (TERMS|WORDING)? ITEM", "YIELDS"),  # "Subject to paragraph (b)"
 )
 
 SENSES = (

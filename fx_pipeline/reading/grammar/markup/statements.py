@@ -18,10 +18,12 @@ from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _THE_STANDARD = Change(of_standard=True)
 _STANDARD_AS_A_VALUE = (
+    # "ordinary markup"
     Rule(f"(STANDARD|SAME) {NOUN} (?! [^COMMA SEMI AND BUT]* NOT)", "VALUE", lambda: _THE_STANDARD),
 )
 _FOR_EVERY_LINE = Pattern(
-    "^ (?= .* (MARKUP|MERCHANT|ALL)) (INSTEAD|DESPITE|BUT|COMMA|COLON|NOW|BE|APPLY|TO|MARKUP|VALUE|ACQUIRER|(FOR|ON)? MERCHANT|(FOR|ON)? ALL HEAD)+ $"
+    "^ (?= .* (MARKUP|MERCHANT|ALL)) (INSTEAD|DESPITE|BUT|COMMA|COLON|NOW|BE|APPLY|TO|MARKUP|VALUE"
+    "|ACQUIRER|(FOR|ON)? MERCHANT|(FOR|ON)? ALL HEAD)+ $"
 )
 _OF_STACKING = tag_set("CUMULATIVE CHANGE BOTH WHICH THAT")
 _INERT = PUNCTUATION | tag_set("HEAD COVERS IT WHICH ALSO")

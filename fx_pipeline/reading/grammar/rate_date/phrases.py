@@ -41,116 +41,155 @@ def _late_or_closed(one: When, other: When) -> When | None:
 
 SOURCES = (
     Rule("REFRATE", "RATE"),
+    # "rate sheet each Business Day"
     drop("((?<= PUBLISH|SHEET|RATE) ON? DAILY|(?<= RATE|PUBLISH) ON START (?= SETTLE|CAPTURE|DAY))"),
-    drop("(?<= TIME) ON? DAILY"),
+    drop("(?<= TIME) ON? DAILY"),  # "17:00 each Business Day"
+    # "day before settlement"
     Rule("DAY (?= (BEFORE|AFTER|PRECEDING|FOLLOWING) [^COMMA]* COMMA? INBUSINESSDAYS)", "BD"),
-    drop("COMMA? INBUSINESSDAYS"),
+    drop("COMMA? INBUSINESSDAYS"),  # "skipping weekends and holidays"
+    # "and it is not changed if the rate later moves"
     drop("COMMA? AND? IT? BE? NOT (CHANGE|REPLACE) (IF RATE|LATER|FOR)+ (LATER|ROLL|CHANGE)* $"),
+    # "at the latest at 15.15"
     Rule(
         "(?<= GE|GT|LE|LT|AFTER|BEFORE|FROM|BY|AT|UPTO|CUTOFF|BE|COLON) {NUM} (?! BD|DAY)",
         "TIME",
         lambda number: clock(number) if number.as_tuple().exponent == -2 else None,
     ),
+    # "published at 16:00 on the settlement"
     drop("(?<= RATE|PUBLISH) AT TIME (OPEN? ZONE CLOSE?)? (?= ON|FOR|COMMA|$)"),
+    # "and days are counted in Business Days"
     Rule("(COMMA|AND|SEMI|OPEN)+ (DAY (BE|ROLL)+|ROLL) ONLY? BD ONLY? (?= CLOSE|COMMA|$)", "INBD"),
 )
 
 TIMES = (
+    # "FX day closes at midday"
     Rule(
         "(CUTOFF (AT|BE|COLON|NOW)* TIME|TIME CUTOFF|CUTOFF OPEN TIME CLOSE|TIME OPEN CUTOFF CLOSE)", "TIME"
     ),
-    Rule("((THAT|IT) (CLOCK|TIME|CUTOFF)|CUTOFF)", "TIME"),
-    drop("(CLOCK (?= TIME)|(?<= AFTER|BEFORE) AT (?= TIME))"),
+    Rule("((THAT|IT) (CLOCK|TIME|CUTOFF)|CUTOFF)", "TIME"),  # "cut-off time"
+    drop("(CLOCK (?= TIME)|(?<= AFTER|BEFORE) AT (?= TIME))"),  # "later than at 18.00 count"
     *NEGATED_COMPARISONS,
-    Rule("(?<= GE|LE|BEFORE|AFTER|FROM|BY|UPTO|EXACTLY) THEN", "TIME"),
-    Rule("(?<= GE|LE) (IT|THAT) (?! DAY|BD)", "TIME"),
-    Rule("(?<= CAPTURE) {AFTER|BEFORE} (IT|THAT) (?! DAY|BD)", "COND", _timed),
+    Rule("(?<= GE|LE|BEFORE|AFTER|FROM|BY|UPTO|EXACTLY) THEN", "TIME"),  # "before then"
+    Rule("(?<= GE|LE) (IT|THAT) (?! DAY|BD)", "TIME"),  # "at or before it"
+    Rule("(?<= CAPTURE) {AFTER|BEFORE} (IT|THAT) (?! DAY|BD)", "COND", _timed),  # "captured after it"
+    # "strictly after 5 pm (17:00)"
     drop("(STRICTLY (?= AFTER|BEFORE)|AT ALL? CLOCK (?= AFTER|BEFORE|GE|LE|UPTO|FROM))"),
+    # "capture time is 12 noon or later"
     drop("(?<= CAPTURE) CLOCK (BE|WAS)? (?= AFTER|BEFORE|GE|LE|GT|LT|TIME|AT)"),
-    drop("CLOCK (?= CAPTURE BE)"),
+    drop("CLOCK (?= CAPTURE BE)"),  # "time of capture is"
+    # "at 17:00 London time or later"
     Rule("(AT|FROM|GE)? TIME EXACTLY? COMMA? OR_MORE", "COND", lambda: _timed("GE")),
+    # "until 18.00 hours at the latest"
     Rule("(AT|BY|UPTO)? TIME EXACTLY? OR_LESS", "COND", lambda: _timed("LE")),
+    # "up to 15:00 inclusive"
     Rule("(UPTO|BY|LE|TO) TIME (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE)", "COND", lambda: _timed("LE")),
+    # "from 14:00 hours (inclusive) onwards"
     Rule("(FROM|GE) TIME (OPEN INCLUSIVE CLOSE|COMMA? INCLUSIVE) OR_MORE?", "COND", lambda: _timed("GE")),
+    # "after the daily cut-off of 4 pm"
     Rule("{GE|LE|GT|LT|AFTER|BEFORE|FROM|BY} EXACTLY? TIME EXACTLY?", "COND", _timed),
+    # "capture at 12:00:00 exactly"
     Rule("(AT? EXACTLY (AT|ON)? TIME|(AT|ON)? TIME EXACTLY|(?<= CAPTURE) AT TIME)", "COND", lambda: _EXACTLY),
-    Rule("EXACTLY (AT|ON) IT", "COND", lambda: _EXACTLY),
+    Rule("EXACTLY (AT|ON) IT", "COND", lambda: _EXACTLY),  # "exactly upon it"
+    # "captured any later"
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? LATER (?! BD|TO|NUM)", "COND", lambda: _timed("GT")),
+    # "captured earlier"
     Rule("(?<= CAPTURE|TXN|PAYMENT) ALL? EARLIER (?! BD|TO|NUM)", "COND", lambda: _timed("LT")),
+    # "so a late capture keeps"
     Rule(
-        "(^ ALL? LATER (?= COMMA|AND|OR|COLON)|(?<= RATE) LATER $|(?<= BE|DEEM|NOT) LATE|LATE (?= CAPTURE|TXN|PAYMENT))",
+        "(^ ALL? LATER (?= COMMA|AND|OR|COLON)|(?<= RATE) LATER $|(?<= BE|DEEM|NOT) LATE|LATE (?= "
+        "CAPTURE|TXN|PAYMENT))",
         "COND",
         lambda: _timed("GT"),
     ),
-    Rule("(?<= BE|DEEM|CONTINUES|NOT) INTIME", "COND", lambda: _timed("LE")),
+    Rule("(?<= BE|DEEM|CONTINUES|NOT) INTIME", "COND", lambda: _timed("LE")),  # "is in time"
+    # "Anything after that"
     Rule("(MISSED|(?<= COMMA|SEMI|AND|TXN) AFTER THAT (?! DAY|BD))", "COND", lambda: _timed("GT")),
-    Rule("^ AFTER THAT (?= COMMA)", "COND", lambda: _timed("GT")),
+    Rule("^ AFTER THAT (?= COMMA)", "COND", lambda: _timed("GT")),  # "After that, the next"
     drop("NORATE"),
+    # "is captured. There's no new rate on weekends"
     drop(
-        "(BE? NO NOW? RATE (BE PUBLISH)?|RATE BE NOT PUBLISH|ACQUIRER NOT PUBLISH NOW? RATE) (?= (ON|AT|FOR|GT) CLOSED .* COMMA SO)"
+        "(BE? NO NOW? RATE (BE PUBLISH)?|RATE BE NOT PUBLISH|ACQUIRER NOT PUBLISH NOW? RATE) "
+        "(?= (ON|AT|FOR|GT) CLOSED .* COMMA SO)"
     ),
-    drop("(?<= SO TXN|SO PAYMENT) CAPTURE (THEN|ON IT DAY)"),
-    drop("^ TIME OPEN (?= .* TIME)"),
-    Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),
+    drop("(?<= SO TXN|SO PAYMENT) CAPTURE (THEN|ON IT DAY)"),  # "payments captured then"
+    Rule("LATER (?= CAPTURE|TXN|PAYMENT|IT)", "COND", lambda: _timed("GT")),  # "later Transactions are"
+    # "earlier of the capture date"
     Rule("EARLIER (?= CAPTURE|TXN|PAYMENT|IT|ONE)", "COND", lambda: _timed("LT")),
+    # "however late in the day the capture"
     Rule("ANYTIME (IT|TXN|PAYMENT|MERCHANT|BE|WAS)* (CAPTURE (IT)?)?", "COVERS", lambda: {"time"}),
-    Rule("(WHATEVER|AT ALL) CLOCK (CAPTURE|DAY)? (IT BE CAPTURE)?", "COVERS", lambda: {"time"}),
+    # "time of capture is irrelevant"
     Rule("(CLOCK CAPTURE?|CAPTURE CLOCK) (IRRELEVANT|NOEFFECT RATE?)", "COVERS", lambda: {"time"}),
+    # "is no cut-off time"
     Rule("((BE? NO|WITHOUT) TIME APPLY?|TIME COLON NO $)", "COVERS", lambda: {"time"}),
+    # "weekends and on bank holidays"
     Rule(
         "{CLOSED} (COMMA|SLASH)? (AND|OR|COMMA|SLASH) (ON|AT|OTHER|ALL)* {CLOSED}",
         "CLOSED",
         lambda one, more: f"{one} {more}",
     ),
+    # "day that is not a Business Day"
     Rule(
-        "(?<! SETTLE|CAPTURE|EVENT) (ALL? OTHER? DAY (THAT|WHICH)? BE NOT BD|DAY EXCEPT BD|ALL? OTHER DAY|OUTSIDE BD)",
+        "(?<! SETTLE|CAPTURE|EVENT) (ALL? OTHER? DAY (THAT|WHICH)? BE NOT BD|DAY EXCEPT BD|ALL? OTHER "
+        "DAY|OUTSIDE BD)",
         "CLOSED",
         lambda: " ".join(CLOSED_DAYS),
     ),
+    # "non-Business Days (weekends and holidays)"
     Rule(
         "{CLOSED} (COMMA? (OR|AND) ON? {CLOSED}|OPEN (THATIS)? {CLOSED} CLOSE)",
         "CLOSED",
         lambda *days: " ".join(filter(None, days)),
     ),
+    # "before 17:00 on a Business Day"
     Rule(
         "(CAPTURE (IT|TXN|PAYMENT)? (BE|WAS)?|(?<= COND)) ON ALL? BD (?! AFTER|BEFORE|FOLLOWING|PRECEDING)",
         "COND",
         lambda: _OPEN,
     ),
-    Rule("^ ON BD (?= COMMA|COLON|COND)", "COND", lambda: _OPEN),
-    Rule("(?<= COND) (AND|BUT) (?= COND)", "AND_ALSO"),
+    Rule("^ ON BD (?= COMMA|COLON|COND)", "COND", lambda: _OPEN),  # "On a Business Day, the rate"
+    # "captures up to 15:00 inclusive"
     drop("CAPTURE (IT|TXN|PAYMENT)? (BE|WAS)? (?= COND|(ON|AT|GT) CLOSED)"),
-    drop("(GT (?= CLOSED)|(AT|ON)? START (?= NEXT|FOLLOWING|ORD))"),
+    drop("(GT (?= CLOSED)|(AT|ON)? START (?= NEXT|FOLLOWING|ORD))"),  # "over weekends and holidays"
 )
 
 _THAT_DAY = "((THAT|IT) (DAY|ONE)?|DAY)"
 
 CLOSED_CONDITIONS = (
+    # "capture date is not a Business Day"
     Rule("{ANCHOR} (BE|WAS)? (NOT (BE|ON)? (BD|ONE)|NO BD?)", "COND", lambda day: _about(day, _CLOSED)),
+    # "capture date falls on a weekend or holiday"
     Rule("{ANCHOR} (BE|ON)+ {CLOSED}", "COND", lambda day, days: _about(day, one_of("day", days.split()))),
     Rule("(?<= IF|UNLESS) {ANCHOR} (BE|ON)+ BD", "COND", lambda day: _about(day, _OPEN)),
+    # "this day not a bank working day"
     Rule(f"{_THAT_DAY} (BE|WAS)? (NOT (BE|ON)* (BD|ONE)|NO BD)", "COND", lambda: _CLOSED),
+    # "if that date is a Business Day"
     Rule(
         f"(?<= IF|UNLESS) {_THAT_DAY}? (BE|ON)* BD (?! AFTER|BEFORE|FOLLOWING|PRECEDING)",
         "COND",
         lambda: _OPEN,
     ),
-    Rule("(?<= IF) NOT (BE|ON)? BD", "COND", lambda: _CLOSED),
+    # "if not a Business Day, previous"
+    Rule("((?<= IF) NOT (BE|ON)? BD|OTHERWISE BD (?= COMMA|COLON))", "COND", lambda: _CLOSED),
+    # "day that is not a Business Day"
     Rule(f"({_THAT_DAY} (BE|ON)+)? {{CLOSED}}", "COND", lambda days: one_of("day", days.split())),
     Rule("NEEDED", "COND", lambda: _CLOSED),
+    # "Later captures, weekends and holidays"
     Rule("{COND} (TXN|PAYMENT|CAPTURE)? COMMA {COND}", "COND", _late_or_closed),
-    Rule("{COND} (AND|AND_ALSO) (CAPTURE|BE|WAS|IT|TXN|PAYMENT)* {COND}", "COND", _on_an_open_day),
+    # "captured on a Business Day and earlier than noon"
+    Rule("{COND} (AND|BUT) (CAPTURE|BE|WAS|IT|TXN|PAYMENT)* {COND}", "COND", _on_an_open_day),
 )
 
 LINES = (
     *SALES_AND_REFUNDS,
     Rule("{KIND}", "HEAD", lambda kind: one_of("kind", (kind,))),
-    Rule("(TXN|PAYMENT|ONE (?= COND))", "HEAD", lambda: ALWAYS),
+    Rule("(TXN|PAYMENT|ONE (?= COND))", "HEAD", lambda: ALWAYS),  # "Transaction shall be converted"
+    # "after the cut-off, though not one made exactly upon it"
     Rule("(?<= COND) (COMMA|OPEN) BUT NOT (HEAD|IT|ONE|CAPTURE)* {COND} (COMMA|CLOSE)", "COND", When.negated),
 )
 
 _COUNTS_AS = Pattern(
-    "^ (HEAD|CAPTURE|IT|ALL)* COND (BE|DEEM|TO|CAPTURE|WAS|SO|CONTINUES)+ NOT? (BE|DEEM|TO|CAPTURE|WAS)* COND $"
+    "^ (HEAD|CAPTURE|IT|ALL)* COND (BE|DEEM|TO|CAPTURE|WAS|SO|CONTINUES)+ NOT? (BE|DEEM|TO|CAPTURE|WAS)* "
+    "COND $"
 )
 
 

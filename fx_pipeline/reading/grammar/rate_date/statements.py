@@ -20,58 +20,65 @@ from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag
 from fx_pipeline.reading.grammar.unread import Unread, quote, require_only, unaccounted
 
 _NOTED = (
-    drop("OPEN ZONE CLOSE"),
-    drop("OPEN ECB CLOSE"),
+    drop("OPEN ZONE CLOSE"),  # "London time"
+    drop("OPEN ECB CLOSE"),  # "ECB"
     drop("(ZONE|ECB)"),
-    drop("(COMMA|AND)? (NOT|RATHER) AT? TIME (?= COMMA|$)"),
+    drop("(COMMA|AND)? (NOT|RATHER) AT? TIME (?= COMMA|$)"),  # "not 16:00"
 )
 _DEFINITIONS = (
+    # "where S is the settlement date"
     Rule(
         "(COMMA|SEMI|OPEN)? IF? {NAMEDDAY} (BE|COLON|FOR|TXN|COMMA|ALL)* {ANCHOR} (?! PLUS|MINUS|DASH)",
         "DEFINED",
         lambda name, day: (name, day),
     ),
-    Rule("{ANCHOR} OPEN {NAMEDDAY} CLOSE", "GLOSSED", lambda day, name: (name, day)),
+    Rule("{ANCHOR} OPEN {NAMEDDAY} CLOSE", "GLOSSED", lambda day, name: (name, day)),  # "settlement date (S)"
 )
 _CHAFF = (
     "(RATE|RATEDAY|APPLY|BE|THAT|FOR|ON|AT|ONE|PUBLISH|CONVERT|BY|TO|FROM|ROLL|ACQUIRER|MERCHANT|IT|EITHER)*"
 )
 _DENIALS = (
+    # "never that of the capture date"
     Rule(f"(NEITHER|NOR|RATHER|NOT|REVOKED) {_CHAFF} {{VALUE}}", "DENIED"),
+    # "not that of the capture date or the authorisation date"
     Rule(f"(?<= DENIED) COMMA? OR {_CHAFF} {{VALUE}}", "DENIED"),
+    # "settlement date does not apply"
     Rule(
-        f"{{VALUE}} RATE? (IRRELEVANT|NOEFFECT RATE?|BE? NOT {_CHAFF} (?= COMMA|SEMI|COLON|BUT|AND|$)|BE? REVOKED)",
+        f"{{VALUE}} RATE? (IRRELEVANT|NOEFFECT RATE?|BE? NOT {_CHAFF} (?= COMMA|SEMI|COLON|BUT|AND|$)|BE? "
+        "REVOKED)",
         "DENIED",
     ),
+    # "capture date and the authorisation date are irrelevant"
     Rule("{VALUE} (AND|OR) (?= DENIED)", "DENIED"),
-    Rule("WHATEVER {VALUE}", "DENIED"),
+    # "nor the date of capture has any bearing on the rate"
     drop("(?<= DENIED) (ALL? BEARING|CHANGE|NOEFFECT) ON? RATE?"),
 )
 _PLAIN_WORDS = (
-    Rule("DEEM (TO|BE|WAS|IF|IT|HEAD)* CAPTURE? ON? (?= VALUE)", "APPLY"),
+    Rule("DEEM (TO|BE|WAS|IF|IT|HEAD)* CAPTURE? ON? (?= VALUE)", "APPLY"),  # "count as the next day"
     Rule("DESPITE ALL? (BACKREF|TERMS|REF|THAT|IT)", "DESPITE"),
-    Rule("^ IT THEN", "OTHERWISE"),
-    drop("COMMA THEN IT $"),
+    Rule("^ IT THEN", "OTHERWISE"),  # "It then"
+    drop("COMMA THEN IT $"),  # "in which case it"
+    # "all other transactions the rate"
     Rule("(ALL? OTHER|OTHERWISE|IF (IT|THAT) BE? NOT (?= COMMA|$))", "OTHERWISE"),
-    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),
-    drop("CAPTURE (?= (BE|WAS|WHICH|THAT|ON|AT|HEAD|IT)* COND)"),
-    drop("(?<= COND|OTHERWISE|ALL) CAPTURE"),
-    drop("AND_ALSO"),
-    drop("COMMA? AND? NOT THAT? ALL (EARLIER|LATER|OTHER) DAY $"),
-    drop("^ IF (ONE|MERCHANT|HEAD|BE)* CAPTURE HEAD? COMMA"),
-    drop("(?<= VALUE) (COMMA|DENIED)* TO NEAREST BD"),
+    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),  # "When we convert a payment"
+    drop("(?<= COND|OTHERWISE|ALL) CAPTURE"),  # "Weekend captures"
+    drop("COMMA? AND? NOT THAT? ALL (EARLIER|LATER|OTHER) DAY $"),  # "and not that of any earlier day"
+    drop("^ IF (ONE|MERCHANT|HEAD|BE)* CAPTURE HEAD? COMMA"),  # "When one of your payments is captured"
+    drop("(?<= VALUE) (COMMA|DENIED)* TO NEAREST BD"),  # "rolls back to the nearest Business Day"
+    # "on a business day and you get"
     drop("(?<= COND) COMMA? AND (?= (MERCHANT|ACQUIRER|IT) (APPLY|BE) (RATE|FOR|THAT)* VALUE)"),
-    Rule("AND (?= (ON|AT|FOR|IF|HEAD|IT|ALL|TO)+ COND)", "OR"),
-    drop("(?<= IF) THAT"),
+    Rule("AND (?= (ON|AT|FOR|IF|HEAD|IT|ALL|TO)+ COND)", "OR"),  # "and those captured after 17:00"
+    drop("(?<= IF) THAT"),  # "Where that"
     *SMALL_WORDS,
     drop("(RATEDAY|PUBLISH|FROM|THAT|IT|CONTINUES|ALSO|DENIED|ROLL|WHICH|SAME|BOTH|ALIKE)"),
-    drop("ONLY (?= COND|IF|VALUE|HEAD COND)"),
-    drop("(?<= VALUE) ONLY"),
-    drop("(?<= COMMA|AND|OR) IF (?= COMMA|AND|OR)"),
+    drop("ONLY (?= COND|IF|VALUE|HEAD COND)"),  # "Only Transactions captured on a Business Day"
+    drop("(?<= VALUE) ONLY"),  # "settlement date only"
 )
 _CUT_OFF_DEFINED = (
+    # "cut-off time of 17:00 applies"
     drop(
-        "^ (ACQUIRER|BE|AT|NOW|COMMA|COLON|TIME|ALL|BD|DAY|ON|TO|FOR|CONVERT|RATE|APPLY|CAPTURE|HEAD|MERCHANT)* TIME "
+        "^ (ACQUIRER|BE|AT|NOW|COMMA|COLON|TIME|ALL|BD|DAY|ON|TO|FOR|CONVERT|RATE|APPLY|CAPTURE|HEAD"
+        "|MERCHANT)* TIME "
         "(ALL|BD|DAY|ON|APPLY|FOR|TO|HEAD)* (SEMI|COLON|OPEN|COMMA AND|COMMA SO|DASH|$)"
     ),
 )

@@ -13,7 +13,7 @@ _NUMBER_WORDS = frozenset(_DIGITS + _SCALES) | {
 
 
 def _whole(words: list[str]) -> int | None:
-    from text_to_num import text2num
+    from text_to_num import text2num  # type: ignore[import-untyped]
 
     try:
         return int(text2num(" ".join(words), "en"))

@@ -3,6 +3,7 @@
 A pattern is a regular expression whose letters are tags: `NUM PERCENT`, `(GE|GT) NUM`, `[^COMMA SEMI]*`.
 Braces capture: the value of the first token inside is passed to the rule's function, or None if the
 braces matched nothing. Put a space between elements, and alternatives inside brackets.
+A quoted comment on a rule is wording that it matches.
 """
 
 import re

@@ -76,83 +76,94 @@ SMALL_WORDS = (
 )
 
 NUMBERS = (
+    # "one business day later than"
     Rule(
-        "ONE (?= PERCENT|POINTS|BPS|PART (ONE|NUM)? (PERCENT|POINTS|BPS)|AND (NUM|ONE)? PART|OPEN NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
+        "ONE (?= PERCENT|POINTS|BPS|PART (ONE|NUM)? (PERCENT|POINTS|BPS)|AND (NUM|ONE)? PART|OPEN "
+        "NUM|BD|HALFDAY|OCLOCK|DECIMALS)",
         "NUM",
         lambda: _ONE,
     ),
-    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),
-    Rule("{ORD} OPEN {ORD} CLOSE", "ORD", lambda one, other: _same(int(one), int(other))),
-    Rule("{NUM} {THOUSANDS}", "NUM", lambda number, scale: number * int(scale)),
+    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),  # "one hundred and seventy-five (175)"
+    Rule("{ORD} OPEN {ORD} CLOSE", "ORD", lambda one, other: _same(int(one), int(other))),  # "second (2nd)"
+    Rule("{NUM} {THOUSANDS}", "NUM", lambda number, scale: number * int(scale)),  # "10k"
 )
 
 TIMES = (
+    # "half past two in the afternoon"
     Rule("({NUM}|{PART}) {PAST} {NUM} (?= OCLOCK|HALFDAY)", "TIME", _past),
+    # "quarter to six in the evening"
     Rule("{PART} TO {NUM} (?= OCLOCK|HALFDAY)", "TIME", lambda part, hour: _past(None, part, "to", hour)),
+    # "five thirty pm"
     Rule("{NUM} {NUM} (?= HALFDAY)", "TIME", lambda hour, minute: _past(minute, None, "past", hour)),
-    Rule("{NUM|TIME} OCLOCK? {HALFDAY}", "TIME", _half_of_day),
-    Rule("{NUM|TIME} OCLOCK? NOON", "TIME", lambda at: _same(clock(at), time(12))),
+    Rule("{NUM|TIME} OCLOCK? {HALFDAY}", "TIME", _half_of_day),  # "half past two in the afternoon"
+    Rule("{NUM|TIME} OCLOCK? NOON", "TIME", lambda at: _same(clock(at), time(12))),  # "12 noon"
     Rule("NOON", "TIME", lambda: time(12)),
-    Rule("{NUM} OCLOCK", "TIME", lambda number: clock(number) if number > 12 else None),
+    Rule("{NUM} OCLOCK", "TIME", lambda number: clock(number) if number > 12 else None),  # "16.00 o'clock"
+    # "18.00 hours"
     Rule("{NUM} HOURS", "TIME", lambda number: clock(number) if len(str(number)) > 2 else None),
-    Rule("{TIME} (HOURS|OCLOCK)", "TIME"),
-    Rule("{TIME} OPEN {TIME} CLOSE", "TIME", _same),
-    Rule("TIME OPEN TIME CLOSE", "MISMATCH"),
+    Rule("{TIME} (HOURS|OCLOCK)", "TIME"),  # "14:00 hours"
+    Rule("{TIME} OPEN {TIME} CLOSE", "TIME", _same),  # "5 pm (17:00)"
+    Rule("TIME OPEN TIME CLOSE", "MISMATCH"),  # "5 pm (16:00)"
 )
 
 FIGURES = (
-    Rule("{NUM} AND {NUM|ONE} {PART}", "NUM", _mixed),
-    Rule("{NUM} AND {PART}", "NUM", lambda whole, part: whole + Decimal(part)),
+    Rule("{NUM} AND {NUM|ONE} {PART}", "NUM", _mixed),  # "one hundred eighty-seven and one-half"
+    Rule("{NUM} AND {PART}", "NUM", lambda whole, part: whole + Decimal(part)),  # "eighty-seven and a half"
+    # "one half per cent or"
     Rule(
         "{NUM} {PART} (?= ONE? NUM? (PERCENT|POINTS|BPS))",
         "NUM",
-        lambda count, part: count + Decimal(part) if part == "0.5" and count != 1 else count * Decimal(part),
+        lambda count, part: count * Decimal(part) if count * Decimal(part) < 1 else None,
     ),
-    Rule("{PART} (?= NUM? (PERCENT|POINTS|BPS))", "NUM", Decimal),
+    Rule("{PART} (?= NUM? (PERCENT|POINTS|BPS))", "NUM", Decimal),  # "half of one per cent"
+    # "half of one per cent"
     Rule("{NUM} {NUM} (?= PERCENT|POINTS)", "NUM", lambda part, one: part if one == 1 > part else None),
-    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),
-    Rule("{NUM} PERCENT", "FIG", _per_cent),
-    Rule("{NUM} POINTS", "FIG", lambda number: number * _BPS_A_PERCENT),
-    Rule("{NUM} PERMILLE", "FIG", lambda number: number * 10),
-    Rule("{NUM} BPS", "FIG"),
+    Rule("{NUM} OPEN {NUM} CLOSE", "NUM", _same),  # "one hundred eighty-seven and one-half (187.5)"
+    Rule("{NUM} PERCENT", "FIG", _per_cent),  # "one and three-quarters percent"
+    Rule("{NUM} POINTS", "FIG", lambda number: number * _BPS_A_PERCENT),  # "0,15 percentage points"
+    Rule("{NUM} PERMILLE", "FIG", lambda number: number * 10),  # "15 per mille"
+    Rule("{NUM} BPS", "FIG"),  # "one hundred sixty basis points"
     # A number word left beside a figure was part of it.
     refuse("(ONE AND|PART AND|(?<! BY|OR) ONE) (?= FIG)"),
-    Rule("{FIG} OPEN (THATIS|OR)? COMMA? {FIG} CLOSE", "FIG", _same),
-    Rule("{FIG} COMMA? (THATIS|OR|SLASH|COLON) COMMA? {FIG}", "FIG", _same),
-    refuse("FIG AND PART (?! THAT|IT|STANDARD|MARKUP)"),
-    Rule("{FIG} OPEN {NUM} CLOSE", "FIG", _same),
-    Rule("(FIG OPEN THATIS? FIG CLOSE|NUM OPEN NUM CLOSE)", "MISMATCH"),
+    Rule("{FIG} OPEN (THATIS|OR)? COMMA? {FIG} CLOSE", "FIG", _same),  # "one and a quarter per cent (1.25%)"
+    Rule("{FIG} COMMA? (THATIS|OR|SLASH|COLON) COMMA? {FIG}", "FIG", _same),  # "150 basis points, or 1.5%"
+    refuse("FIG AND PART (?! THAT|IT|STANDARD|MARKUP)"),  # "one per cent and a half"
+    Rule("(FIG OPEN THATIS? FIG CLOSE|NUM OPEN NUM CLOSE)", "MISMATCH"),  # "two hundred basis points (2.5%)"
 )
 
 DATES = (
-    Rule("(?<= NUM|ORD) MAY (?= COMMA? NUM)", "MONTH", lambda: "5"),
-    Rule("MAY (?= (NUM|ORD) COMMA? NUM)", "MONTH", lambda: "5"),
-    Rule("{NUM|ORD} DAY? {MONTH} COMMA? {NUM}", "DATE", _date),
+    Rule("(?<= NUM|ORD) MAY (?= COMMA? NUM)", "MONTH", lambda: "5"),  # "18 May 2026 carry"
+    Rule("MAY (?= (NUM|ORD) COMMA? NUM)", "MONTH", lambda: "5"),  # "May 31"
+    Rule("{NUM|ORD} DAY? {MONTH} COMMA? {NUM}", "DATE", _date),  # "1 September 2026"
+    # "September 1, 2026"
     Rule("{MONTH} {NUM|ORD} COMMA? {NUM}", "DATE", lambda month, day, year: _date(day, month, year)),
 )
 
 CURRENCIES = (
+    # "dollars of the United States"
     Rule("{AMBIGUOUS} USA", "CUR", lambda unit: ("USD",) if unit == "dollar" else None),
-    Rule("{AMBIGUOUS} {CUR}", "CUR", _named_unit),
-    Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", _glossed_unit),
-    Rule("{CUR} OPEN AMBIGUOUS CLOSE", "CUR"),
+    Rule("{AMBIGUOUS} {CUR}", "CUR", _named_unit),  # "pounds sterling"
+    Rule("{AMBIGUOUS} OPEN {CUR} CLOSE", "CUR", _glossed_unit),  # "pounds (GBP)"
+    Rule("{CUR} OPEN AMBIGUOUS CLOSE", "CUR"),  # "CAD (dollars)"
+    # "Malaysian Ringgit (MYR)"
     Rule(
         "{CUR} OPEN {CUR|SIGN} CLOSE", "CUR", lambda codes, gloss: codes if gloss in (codes, *codes) else None
     ),
-    Rule("{CUR} {CUR}", "CUR", _same),
-    Rule("CUR OPEN CUR CLOSE", "MISMATCH"),
+    Rule("{CUR} {CUR}", "CUR", _same),  # "pounds sterling GBP"
+    Rule("CUR OPEN CUR CLOSE", "MISMATCH"),  # "Swiss francs (SEK)"
 )
 
 NAMES = (
     # An acquirer's own name before its treasury or its rate: "the Harlow Treasury reference rate".
     drop("NAME NAME? (?= TREASURY|ACQUIRER (REFRATE|RATE))"),
-    drop("TREASURY TOPIC?"),
-    drop("QUALIFIER (?= TOPIC)"),
+    drop("TREASURY TOPIC?"),  # "Treasury"
+    drop("QUALIFIER (?= TOPIC)"),  # "online reporting dashboard"
     Rule("NAME", "UNKNOWN"),
 )
 
 REPORTING = (
-    Rule("(?<= TOPIC) (ALSO|TO MERCHANT|FOR ALL? TXN)? SHOW", "REPORTS"),
+    Rule("(?<= TOPIC) (ALSO|TO MERCHANT|FOR ALL? TXN)? SHOW", "REPORTS"),  # "Management reports show"
+    # "are shown on the statement"
     Rule("BE (ALSO|SEPARATE)? SHOW SEPARATE? (ON|FOR)? ALL? MERCHANT? (?= TOPIC)", "REPORTS"),
     drop("SHOW"),
 )

@@ -10,7 +10,7 @@ from fx_pipeline.reading.grammar.text.tokens import Token
 _TYPOGRAPHY = str.maketrans(
     {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u201e": '"', "\u2010": "-", "\u2011": "-"}
     | {"\u2212": "-", "\u2013": "-", "\u2014": " - ", "\u0142": "l", "\u00a0": " ", "\u202f": " "}
-    | {"½": " half ", "¼": " one quarter ", "¾": " three quarters "}
+    | {"½": " and half ", "¼": " and one quarter ", "¾": " and three quarters "}
     | {chr(accent): "" for accent in range(0x300, 0x370)}
 )
 _SHORTENED = re.compile(
@@ -29,7 +29,7 @@ _PIECE = re.compile(
       | (?P<TIME>[0-9]{1,2}[:h][0-9]{2}(?::[0-9]{2})?(?![0-9]))
       | (?P<ORD>[0-9]{1,2}(?:st|nd|rd|th)\b)
       | (?P<NUM>[0-9]{1,3}(?:[ '][0-9]{3}(?![0-9]))+(?:[.,][0-9]{1,2})?|[0-9]+(?:[.,][0-9]+)*|(?<!\w)\.[0-9]+)
-      | (?P<JOIN>(?<=[A-Za-z0-9])[-_](?=[A-Za-z])|['"])
+      | (?P<JOIN>(?<=[A-Za-z0-9])[-_](?=[A-Za-z])|(?<=[A-Za-z])-(?=\s[A-Za-z])|['"])
       | (?P<MINUS>(?<![0-9])-(?=[0-9]))
       | (?P<MARK>[<>=-]=|[=-]>|\S)""",
     re.VERBOSE,
