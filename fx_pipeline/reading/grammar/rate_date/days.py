@@ -67,7 +67,9 @@ ANCHORS = (
     Rule("EVENT", "ANCHOR", lambda: Day("other", 0)),
     # "after that date"
     Rule(f"{_FROM} (THAT|IT) (DAY|BD)? (?! ANCHOR|TXN|PAYMENT|KIND)", "ANCHOR", lambda: Day(None, 0)),
-    drop(f"{_FROM} (THAT|IT|ALL|TXN|PAYMENT)+ (?= ANCHOR)"),  # "before each Transaction's settlement date"
+    drop(
+        f"{_FROM} (THAT|IT|ALL|TXN|PAYMENT|APPLY)+ (?= ANCHOR)"
+    ),  # "before each Transaction's settlement date"
 )
 
 OFFSETS = (

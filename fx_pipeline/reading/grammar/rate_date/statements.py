@@ -39,7 +39,7 @@ _CHAFF = (
 )
 _DENIALS = (
     # "never that of the capture date"
-    Rule(f"(NEITHER|NOR|RATHER|NOT|REVOKED) {_CHAFF} {{VALUE}}", "DENIED"),
+    Rule(f"(NEITHER|NOR|RATHER|NOT|REVOKED|^ NO HEAD) {_CHAFF} {{VALUE}}", "DENIED"),
     # "not that of the capture date or the authorisation date"
     Rule(f"(?<= DENIED) COMMA? OR {_CHAFF} {{VALUE}}", "DENIED"),
     # "settlement date does not apply"
@@ -109,7 +109,12 @@ def _with_anchors(sentence: Sentence, found: Statements) -> Tokens:
     tokens = compose(tokens, _NOTED)
     found.times.update(values_of(tokens, "TIME"))
     tokens = compose(compose(compose(tokens, TIMES), ANCHORS), _DEFINITIONS)
-    is_of_the_sale = any(each.tag == "ANCHOR" and "sale" in each.text.lower() for each in tokens)
+    is_of_the_sale = any(
+        each.tag == "ANCHOR"
+        and "sale" in each.text.lower()
+        and each.value.anchor in ("capture", "settlement")
+        for each in tokens
+    )
     if is_of_the_sale and "refund" in values_of(tokens, "KIND"):
         raise Unread(f"In {quote(sentence.text)}, a refund may take its own date or that of the sale.")
     for name, day in values_of(tokens, "DEFINED") + values_of(tokens, "GLOSSED"):
