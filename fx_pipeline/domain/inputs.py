@@ -16,6 +16,8 @@ DEFAULT = ""
 """The name of the default rate sheet and of the default calendar."""
 ECB = "ecb"
 ECB_CALENDAR = "TARGET"
+ZONE_QUESTION = "Which offset from UTC is the time zone"
+"""Opens a reader's question that matters only under a contract with a time zone."""
 
 
 @dataclass(frozen=True)

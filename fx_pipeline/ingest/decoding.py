@@ -8,4 +8,4 @@ def decode(content: bytes) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         row = content.count(b"\n", 0, error.start) + 1
-        raise BadInput("the file is not UTF-8 text; save it as UTF-8", row) from None
+        raise BadInput("the file is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)", row) from None

@@ -69,7 +69,7 @@ def _reader_for(names: Sequence[str], settings: Settings) -> tuple[float, Reader
 
 
 def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, settings: Settings) -> Parsed:
-    style = Style(settings, grid.favours_point, remarks=list(grid.remarks))
+    style = Style(settings, grid.favours_point)
     for other in others:
         told = f"Worksheet {shown(other.worksheet or '')} lacks the columns of lines, and was not read."
         if len(other.columns) >= (_LEAST_DATED_WIDTH if other.lists_dates() else _LEAST_TABLE_WIDTH):

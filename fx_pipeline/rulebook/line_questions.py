@@ -42,7 +42,7 @@ def line_questions(
         return f"{_sheet(contract, sheet)} has no {pair} rate for {day_of(day)}. What was that day's rate?"
 
     def absent(sheet: int) -> str:
-        return f"{_sheet(contract, sheet)}, which C.2 needs, was not supplied. Where are its rates?"
+        return f"{_sheet(contract, sheet)}, which C.2 needs, is absent or was refused. Where are its rates?"
 
     def unknown(calendar: int) -> str:
         name = contract.calendars.name(calendar)

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import table_of
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
+from fx_pipeline.domain.inputs import ZONE_QUESTION
 from fx_pipeline.domain.reading import BANDS
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS, STATEMENTS
 from fx_pipeline.domain.settings import Settings
@@ -38,7 +39,7 @@ def summarise(corpus: pa.Table, readings: pa.Table, tally: Tally, settings: Sett
         questions = [
             *(reading["question"] for reading in applied if reading["question"]),
             *_settlement_questions(header["settlement_currency"], applied),
-            *header["questions"],
+            *_file_questions(header["questions"], applied),
             *sorted(tally.questions.get(at, ())),
         ]
         all_in_count = int(tally.all_in_counts[at])
@@ -111,6 +112,14 @@ def _why(counts: Mapping[Finding, int], net: str | None, question_count: int) ->
         parts.append(f"{counted(question_count, 'question')} {'is' if question_count == 1 else 'are'} open")
     sentence = "; ".join(parts)
     return sentence[0].upper() + sentence[1:]
+
+
+def _file_questions(questions: list[str], readings: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Without a zone in the contract the printed clock counts, whatever zone it is in."""
+    terms = (json.loads(each["terms"]) for each in readings if each["clause"] == "C.2" and each["terms"])
+    if not questions or any("time_zone" in each for each in terms):
+        return questions
+    return [question for question in questions if not question.startswith(ZONE_QUESTION)]
 
 
 def _settlement_questions(settlement: str, readings: Sequence[Mapping[str, Any]]) -> list[str]:

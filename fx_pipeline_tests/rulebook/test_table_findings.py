@@ -109,6 +109,12 @@ def test_a_cut_off_is_on_the_contracts_clock(captured, zone, day):
     assert (record["status"] == "NEEDS-REVIEW") == (day is None)
 
 
+@pytest.mark.parametrize(("zone", "status"), [("", "NO-EXCEPTIONS"), ('time_zone = "UTC"', "NEEDS-REVIEW")])
+def test_an_ambiguous_zone_is_a_question_only_where_the_contract_has_a_zone(zone, status):
+    terms = TERMS_FILE.replace("offset = 0", f"offset = 0\n{zone}")
+    assert inbox(ALL_IN + row(captured="2026-03-02 10:00 CST"), terms)[0]["status"] == status
+
+
 def test_named_sheets_and_calendars_serve_only_the_terms_that_choose_them():
     write("inbox/rates/bank/rates.csv", "date,pair,rate\n2026-03-03,USD/EUR,0.5\n")
     write("inbox/calendars/bank/closed.csv", "date\n2026-03-02\n")

@@ -14,8 +14,8 @@ import pyarrow.csv
 
 from fx_pipeline.domain.columns import Ints, integers, whole
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed, utf8_of
-from fx_pipeline.ingest.tabular.encodings import as_utf8
 from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, check_size, header_place
 
 _SEPARATORS = ",;\t|"
@@ -25,8 +25,7 @@ _LINE_END = "\r\n|\r|\n"
 
 
 def read_delimited(content: bytes, fit: Fit) -> Grid:
-    content, remarks = as_utf8(content)
-    head = content[: 4 * _HEAD_CHARACTERS].decode("utf-8-sig", "ignore")[:_HEAD_CHARACTERS]
+    head = decode(content)[:_HEAD_CHARACTERS]
     if not head.strip():
         raise BadInput("the file is empty")
     separator, top, ends = _dialect(head, fit)
@@ -55,7 +54,6 @@ def read_delimited(content: bytes, fit: Fit) -> Grid:
         above=top[:-1],
         ragged={int(rows[place]): cells for place, cells in ragged.items()},
         favours_point=separator == ",",
-        remarks=remarks,
     )
 
 

@@ -40,7 +40,6 @@ class Grid:
     worksheet: str | None = None
     favours_point: bool = False
     """Writers of decimal commas do not use this format, so 18.600 needs no other evidence."""
-    remarks: Sequence[str] = ()
 
     @property
     def names(self) -> list[str]:

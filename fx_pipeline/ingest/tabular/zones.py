@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, Ints, distinct, integers
+from fx_pipeline.domain.inputs import ZONE_QUESTION
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import Cells
 from fx_pipeline.ingest.tabular.style import Style
@@ -63,7 +64,7 @@ def utc_offsets(zones: Cells, clock: Ints, style: Style) -> Column:
         if len(unknown := places[offsets[places] == _UNKNOWN]):
             advice = how_to_set("time_zones", f"'{name[:40]}={_EXAMPLES.get(name.upper(), '+08:00')}'")
             style.questions.append(
-                f"Which offset from UTC is the time zone {shown(name)} in row {zones.rows[unknown[0]]}? "
+                f"{ZONE_QUESTION} {shown(name)} in row {zones.rows[unknown[0]]}? "
                 f"It has no single meaning, so its times were taken as printed; {advice}."
             )
     return pa.array(offsets, mask=offsets == _UNKNOWN)

@@ -18,7 +18,6 @@ HEADER, FIRST, SECOND, THIRD = CLEAN.splitlines(keepends=True)
 
 SAVED_AS = {
     "byte-order mark": "\ufeff" + CLEAN,
-    "utf-16": CLEAN.replace(",", "\t").encode("utf-16"),
     "ids as formulas": CLEAN.replace("M-1", '="M-1"').replace("T-2", '"=""T-2"""'),
     "database client": HEADER + "-----," * 9 + "---\n" + FIRST + SECOND + THIRD + "\n(3 rows affected)\n",
     "nulls spelled out": delimited([row | {"event": "NULL", "statement": "\\N"} for row in records()]),
@@ -54,12 +53,6 @@ def test_a_file_as_people_save_it_gives_the_same_statements(way):
     assert versions(SAVED_AS[way]) == versions(CLEAN)
 
 
-def test_a_file_saved_by_excel_on_windows_is_read_with_a_remark():
-    (statement, _), lines = read(CLEAN.replace("M-1", "Café").replace("55.98", "55.98 €").encode("cp1252"))
-    assert (statement["merchant"], float(lines[2]["settled"])) == ("Café", 55.98)
-    assert "read as Windows-1252" in statement["remarks"][0]
-
-
 def test_rows_are_numbered_as_an_editor_shows_them():
     noted = "Title\n\n" + HEADER.replace("\n", ",note\n") + FIRST.replace("\n", ',"two\r\nlines"\n')
     text = noted + "\n" + SECOND + THIRD.replace("\n", ",last\n")
@@ -79,6 +72,7 @@ def test_rows_are_numbered_across_the_blocks_of_a_large_file():
     [
         ("", "the file is empty"),
         (HEADER, "no settlement lines"),
+        (CLEAN.replace("M-2", "Café").encode("cp1252"), "row 4: the file is not UTF-8"),
         (CLEAN.replace("M-1", "Café").encode().replace(b"M-2", b"\xe9"), "row 4: the file is not UTF-8"),
         (b"\x1f\x8b\x08\x00" + CLEAN.encode(), "row 1: the file is not UTF-8"),
         (CLEAN.replace("\n", ",\n")[:-3], "row 4: .*was the file cut"),
