@@ -35,7 +35,10 @@ _OPENING = "^ (?! THAT|IT|THOSE) [^TXN KIND PAYMENT CUR]*"
 _NOT_THE_TERM = (
     "[^FIG NIL NO MODE ROUND UP DOWN DROP THAT IT CUR SETTLE PAY CAPTURE BD DAY TXN KIND PAYMENT]*"
 )
-_NO_PRICE = "(?! .* (TXN|KIND|PAYMENT|CUR) (APPLY|COLON) (FIG|NIL))"
+_NO_RULE = "[^KIND CUR MODE DROP UP DOWN BD CAPTURE ROUND FAVOUR NEAREST]*"
+_STATES_A_MARKUP = Pattern(
+    "(TXN|KIND|PAYMENT|CUR|MARKUP) (APPLY|BE|COLON) (NOW|MARKUP)? (FIG|NIL) (?! OTHERFEE)"
+)
 # "The markup is indicative only" unsettles the term, where "the rate at checkout is indicative" does not.
 _NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ BE ONLY? INDICATIVE ONLY? $)"
 _PAST = "(FORMERLY|FORMER|OTHERS)"
@@ -48,18 +51,23 @@ _OTHER_TOPICS = (
         f"{_OPENING} TOPIC (?! TXN|KIND|PAYMENT)",
         _VARIES + "NAMES FIG NIL SCALE ROLL FRACTION TAKE ALSO CAPTURE TXN KIND PAYMENT",
     ),
-    _kind("^ [^FIG THAT IT]* RESERVE", _VARIES + "NAMES NIL"),  # "security reserve is held in EUR"
+    _kind(f"^ {_NOT_THE_TERM} RESERVE", _VARIES + "NAMES NIL"),  # "security reserve is held in EUR"
     # "every day's rate in your dashboard"
     _kind("^ (RATE|CONVERT|MARKUP) TOPIC", _VARIES + "APPLY CAPTURE FIG NIL CUR"),
-    _kind("REPORTS", _VARIES + _PROVISOS + "FIG NIL NO WITHOUT TIME OTHER ANOTHER FURTHER"),
+    # "Each statement shows the rate and the markup"
+    _kind(f"^ {_NO_RULE} REPORTS", _VARIES + _PROVISOS + "FIG NIL NO WITHOUT TIME OTHER ANOTHER FURTHER"),
     # "Gateway fees are invoiced in USD"
-    _kind(f"^ ({_NOT_THE_TERM}|(ALL|TXN|KIND|PAYMENT)+ APPLY) (OTHERFEE|FEE) {_NO_PRICE}", _VARIES + "NAMES"),
+    _kind(f"^ ({_NOT_THE_TERM}|(ALL|TXN|KIND|PAYMENT)+ APPLY) (OTHERFEE|FEE)", _VARIES + "NAMES"),
     # "0.2% gateway fee is billed monthly"
-    _kind("^ [^THAT IT]* FIG (FOR|ON)? OTHERFEE", _VARIES + "NAMES ADD PLUS ALSO FURTHER"),
+    _kind(f"^ {_NOT_THE_TERM} FIG (FOR|ON)? OTHERFEE", _VARIES + "NAMES ADD PLUS ALSO FURTHER"),
     # "Each chargeback attracts a separate fee of GBP 15.00"
-    _kind("^ (?! THAT|IT|(CHARGE|FEE) BE) (?= .* (CHARGE|FEE|OTHERFEE)) .* SEPARATE", _VARIES + "NAMES"),
+    _kind(
+        f"^ (?! (CHARGE|FEE) BE) (?= .* SEPARATE) ({_NOT_THE_TERM}|(ALL|TXN|KIND)+ APPLY SEPARATE?) "
+        "FIG? (CHARGE|FEE|OTHERFEE)",
+        _VARIES + "NAMES",
+    ),
     # "Chargebacks cost £15 each and are billed separately"
-    _kind("^ (?! THAT|IT|CHARGE) .* SEPARATE", _VARIES + _LINES + "NAMES"),
+    _kind(f"^ (?! CHARGE) {_NOT_THE_TERM} SEPARATE", _VARIES + _LINES + "NAMES"),
     # "Interest on late payments runs at 4 per cent above base rate"
     _kind(
         "^ [^FIG]* OTHERFEE [^TXN KIND]* FIG [^COMMA]* (GT|PLUS) [^COMMA]* (RATE|REFRATE)",
@@ -90,7 +98,9 @@ _OTHER_TOPICS = (
         _VARIES + "RATE CONVERT",
     ),
     # "Rates are posted to Merchant's online reporting dashboard"
-    _kind("^ (RATE|REFRATE) BE PUBLISH (TO|ON) MERCHANT? TOPIC", _VARIES + _LINES + "APPLY CAPTURE SETTLE"),
+    _kind(
+        "^ (RATE|REFRATE) BE PUBLISH? (TO|ON)? MERCHANT? TOPIC+ $", _VARIES + _LINES + "APPLY CAPTURE SETTLE"
+    ),
     # "Rates are quoted to seven decimal places"
     _kind(
         "^ (RATE|REFRATE) BE? (SO|INDICATIVE|TO|BE|IN|APPLY|UNROUNDED)* (NUM|ORD) DECIMALS "
@@ -136,7 +146,10 @@ _HISTORY = (
     ),
     _kind("(EXTERNAL .* REVOKED|REVOKED .* EXTERNAL)", _PROVISOS + "CONTINUES NOT DATE BACKREF UPTO BY"),
     # "formerly shared the lower figure"
-    _kind("(FORMERLY|FORMER .* WAS|WAS .* FORMER)", _PROVISOS + _OVERRIDES + "CONTINUES NOW DATE BE PRESENT"),
+    _kind(
+        "(^ [^FIG TIME]* FORMERLY|FORMERLY .* WAS|WAS .* FORMERLY|FORMER .* WAS|WAS .* FORMER)",
+        _PROVISOS + _OVERRIDES + "CONTINUES NOW DATE BE PRESENT",
+    ),
     _kind(
         "^ (TERMS|THAT|IT|MARKUP)* (REPLACE|PREVAIL|REVOKED) .* (FORMER|FORMERLY)",
         _PROVISOS + "CONTINUES DATE BE KIND",
@@ -181,7 +194,7 @@ _FOLLOW_ONS = (
         "^ (THAT|IT|NEITHER|BOTH) (?! (NOT|ONLY) APPLY|APPLY ONLY)", _VARIES + _LINES + "FIRST NAMES VALUES"
     ),
     # "that rule does not extend to converted amounts"
-    _kind("^ (THAT|IT) NOT (BE|APPLY|TO|FOR)+ CONVERT (AMOUNT|TXN)* $", "FIRST"),
+    _kind("^ (THAT|IT) BE? NOT (BE|APPLY|TO|FOR)+ CONVERT (AMOUNT|TXN)* $", "FIRST"),
     # "neither time is a cut-off for conversion"
     _kind("^ NEITHER (CLOCK|THAT|IT)* BE CUTOFF", _VARIES + "FIRST TIME"),
     _kind("^ (THAT|IT) (CLOCK)? BE NOT CUTOFF", _VARIES + "FIRST TIME"),  # "That is not a cut-off"
@@ -248,7 +261,9 @@ def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -
     traits = _traits(said, subject) | (set() if follows_aside else {"FIRST"})
     if len(said) == len(tokens):
         traits.add("UNDISCLAIMED")
-    return any(kind.barred.isdisjoint(traits) and kind.shape.found_in(said) for kind in _KINDS)
+    # "Euros carry 1.5% now that the old concession is withdrawn" states a term, whatever else it mentions.
+    kinds = _NOT_BINDING if _STATES_A_MARKUP.found_in(said) else _KINDS
+    return any(kind.barred.isdisjoint(traits) and kind.shape.found_in(said) for kind in kinds)
 
 
 def carries_on(tokens: Tokens, subject: Subject) -> bool:

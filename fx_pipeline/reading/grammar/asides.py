@@ -7,10 +7,11 @@ from fx_pipeline.reading.grammar.aside_kinds import SIGNS, carries_on, is_aside
 from fx_pipeline.reading.grammar.subjects import Subject
 from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, tags_of
+from fx_pipeline.reading.grammar.unread import unaccounted
 
 _JOINERS = tag_set("SEMI COMMA AND BUT COLON OPEN CLOSE DASH WHICH")
 _NEW_SUBJECTS = tag_set("TOPIC OTHERFEE SEPARATE RESERVE NOTICE NOW")
-_AFTER_A_COMMA = tag_set("AND BUT EXAMPLE SO BECAUSE")
+_AFTER_A_COMMA = tag_set("AND BUT EXAMPLE SO BECAUSE EVEN_IF")
 _SUBORDINATING = ("although", "though", "while", "whilst", "whereas")
 _PAST = tag_set("FORMERLY FORMER OTHERS")
 _DISOWNS = Pattern(
@@ -110,9 +111,16 @@ def _sorted_out(sentence: Sentence, subject: Subject, follows_aside: bool) -> Se
     return sentence._replace(tokens=kept, aside=aside)
 
 
+def _revokes_what_stands(sentence: Sentence, earlier: Sequence[Sentence]) -> bool:
+    """ "TRY was withdrawn last year" is not mere history after a list that holds TRY."""
+    revoked = {token[:2] for token in sentence.aside if token.tag in ("CUR", "FIG", "TIME")}
+    standing = {token[:2] for each in earlier for token in each.tokens if token.tag in ("CUR", "FIG", "TIME")}
+    return "REVOKED" in tags_of(sentence.aside) and bool(revoked) and revoked <= standing
+
+
 def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sentence]:
     """Each sentence keeps its place, with no tokens if all of it was set aside."""
-    result = []
+    result: list[Sentence] = []
     follows_aside = False
     for at, sentence in enumerate(sentences):
         if sentence.tokens and (follows_aside or not SIGNS.isdisjoint(tags_of(sentence.tokens))):
@@ -120,6 +128,8 @@ def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sent
                 sentence = sentence._replace(tokens=())
             else:
                 sentence = _sorted_out(sentence, subject, follows_aside)
+            if _revokes_what_stands(sentence, result):
+                raise unaccounted(sentence)
             follows_aside = not sentence.tokens
         result.append(sentence)
     return result

@@ -119,10 +119,13 @@ def _carried_over(before: Tokens, limb: Tokens, own: When, sentence: Sentence) -
     is_set_off = bool(shared) and not tags_of(before[extra[-1] : shared[0]]).isdisjoint(("COMMA", "COLON"))
     if _EXCEPTION_LIMB.found_in(limb):
         takes = True
-    elif not shared and (
-        extra[0] > value_at
-        or ((has_subject or "OTHERWISE" in tags) and "IF" not in tags and "IT" not in tags)
-    ):
+    elif (
+        not shared
+        and (
+            extra[0] > value_at
+            or ((has_subject or "OTHERWISE" in tags) and "IF" not in tags and "IT" not in tags)
+        )
+    ) or ("OTHERWISE" in tags and has_subject and shared and not is_set_off):
         return ()
     else:
         takes = extra[-1] < value_at and (is_set_off or (not has_subject and tags[0] != "SEMI"))

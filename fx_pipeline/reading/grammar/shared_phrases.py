@@ -1,6 +1,6 @@
 """Phrase rules that several clauses use."""
 
-from fx_pipeline.reading.grammar.text.rules import Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 _KINDS = "(KIND|PAYMENT|TXN)"
 _SMALL = "(FOR|ON|TO|ALL|BE)*"
@@ -23,6 +23,13 @@ SMALL_WORDS = (
     ),
 )
 """Dropped once a clause's phrases have taken what they need of them."""
+
+INTO_THE_SETTLEMENT_CURRENCY = (
+    # "converted into sterling", "the sterling equivalent". With "instead" it would be a condition.
+    refuse("INSTEAD .* INTO CUR"),
+    drop("(INTO CUR|CUR EQUIVALENT) (?! .* INSTEAD)"),
+    drop("INTO"),
+)
 
 CURRENCY_LISTS = (
     Rule("(?<= CUR) ITEM (?= CUR)", "COMMA"),  # "euro; (b) the Singapore dollar; (c)"

@@ -105,6 +105,7 @@ _CHANGES = (
     Rule("{FIG} {LOWER} (?! MARKUP|RATE)", "VALUE", lambda figure, way: _moved(way, figure)),
     # "three quarters of that"
     Rule(f"{{PART}} (?= {_ANOTHER_FIGURE})", "VALUE", lambda part: Change(Decimal(part))),
+    Rule("(?<= BE|APPLY) ASUSUAL", "VALUE", lambda: Change(of_standard=True)),  # "priced like any other"
     Rule("CUT BY {PART}", "VALUE", lambda part: Change(1 - Decimal(part))),  # "is reduced by half"
     Rule("{SCALE}", "VALUE", lambda scale: Change(Decimal(scale))),
     Rule(f"{{VALUE}} (TO|FROM|ON)? STANDARD {NOUN}", "VALUE", _of_standard),  # "double the standard markup"

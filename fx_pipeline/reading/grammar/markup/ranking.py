@@ -11,7 +11,8 @@ from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
 
 _WORDS = PUNCTUATION | tag_set(
-    "PREVAIL FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE APPLY BE "
+    "PREVAIL LASTFIT FIRSTFIT FITS LOWER WINNER IF THEN BOTH SEVERAL HEAD COND MEET MARKUP FIGURE RATE "
+    "APPLY BE "
     "TO FOR ON "
     "GT ALL OTHER THAT IT WHICH MERCHANT ACQUIRER PRESENTED CAPTURE ALSO ONLY WOULD SAME WHICHEVER "
     "EITHER COVERS"
@@ -107,13 +108,15 @@ def ranking_of(sentence: Sentence, provisions: list[Provision]) -> Ranking:
     tags = tags_of(tokens)
     overlap = [token for token in tokens if token.tag in ("HEAD", "COND")]
     named = [_is_named(marks) for marks in values_of(tokens, "WINNER")]
-    if "FIRSTFIT" in tags and tags.isdisjoint(("LOWER", "WINNER")):
+    if "FIRSTFIT" in tags and tags.isdisjoint(("LOWER", "WINNER", "LASTFIT")):
         return _within(lambda one, other: provisions.index(one) < provisions.index(other), overlap)
-    if len(set(values_of(tokens, "LOWER"))) == 1 and not named:
+    if "LASTFIT" in tags and tags.isdisjoint(("LOWER", "WINNER", "FIRSTFIT")):
+        return _within(lambda one, other: provisions.index(one) > provisions.index(other), overlap)
+    if len(set(values_of(tokens, "LOWER"))) == 1 and not named and "LASTFIT" not in tags:
         return _within(_by_figure(values_of(tokens, "LOWER")[0]), overlap)
     if provisions and _THE_LAST_PREVAILS.found_in(tokens):
         last = provisions[-1].sentence
         return _within(_between(lambda each: each.sentence is last, named[0] if named else bool), ())
-    if "LOWER" not in tags and _ONE_WINNER.found_in(tokens):
+    if tags.isdisjoint(("LOWER", "LASTFIT")) and _ONE_WINNER.found_in(tokens):
         return _within(_between(named[0], named[1] if len(named) > 1 else bool), overlap)
     raise unaccounted(sentence)

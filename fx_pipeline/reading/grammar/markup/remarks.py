@@ -18,7 +18,7 @@ _KIND_OF_FIGURE = "(OTHER|FURTHER|LOWER|SEPARATE|DIFFERENT|OR|QUALIFIER)*"
 # "That lower figure is for sales only", "Refunds never get the lower figure"
 NARROWING = Pattern(
     f"^ BUT? COMMA? ({_THAT_FIGURE} .* (ONLY|NOT)|(ONLY {_SOME_LINES}|{_SOME_LINES} NOT) "
-    f"(APPLY|FITS|FOR)+ (THAT|IT|LOWER)+ {NOUN})"
+    f"(APPLY|FITS|FOR)+ (THAT|IT|LOWER)+ ({NOUN}|CUT|DISCOUNT))"
 )
 # "No reduced markup is available for refunds", "It is not reduced for large sales"
 NO_CONCESSION = Pattern(
@@ -54,7 +54,9 @@ def narrow(sentence: Sentence, provisions: Sequence[Provision]) -> None:
     named = values_of(sentence.tokens, "NAMED")[:1]
     targets = [each for each in provisions if named[0].marks <= each.when.marks] if named else provisions[-1:]
     ways = [token.tag for token in sentence.tokens if token.tag in ("ONLY", "NOT")]
-    when = condition_of(_rest(sentence, tag_set("NAMED ONLY NOT FITS"), _LEFT_OVER | {"IF"}), sentence)
+    when = condition_of(
+        _rest(sentence, tag_set("NAMED ONLY NOT FITS CUT DISCOUNT"), _LEFT_OVER | {"IF"}), sentence
+    )
     if len(targets) != 1 or len(ways) != 1 or not when.marks:
         raise unaccounted(sentence)
     reached = when if ways == ["ONLY"] else when.negated()

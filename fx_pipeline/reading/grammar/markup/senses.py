@@ -26,7 +26,7 @@ _HOW_IT_ENTERS_THE_RATE = (
     # "reference rate is adjusted by a margin of 150 basis points"
     drop("(?<= RATE|REFRATE) BE? ADJUSTED (BY|FOR)? (?= MARKUP|FIG)"),
     drop("((?<= APPLY RATE)|(?<= BE RATE)|(?<= TO RATE)) ON ALL? TOPIC"),  # "rate shown on your statement"
-    Rule("(?<= RATE|CONVERT) INCLUDING", "APPLY"),  # "rate includes"
+    Rule("((?<= RATE|CONVERT) INCLUDING|INCLUDING (?= MARKUP))", "APPLY"),  # "rate includes"
     # A markup taken off the rate is left to a person: on refunds it may be deducted too, or added.
     refuse("(?<! STANDARD|THAT|IT) (REFRATE|RATE) BE? (LESS|MINUS|DISCOUNT|CUT|LOWER) BY? MARKUP? (?= FIG)"),
     # "1.5% deducted from the reference rate"
@@ -41,6 +41,8 @@ _NEAR_MISSES = (
 )
 
 _LABELS = (
+    # "The date of settlement is irrelevant"
+    drop("^ DAY (ON|WHICH|TXN)* SETTLE BE? (IRRELEVANT|REVOKED) $"),
     drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),  # "Two rates of margin apply"
     drop("^ MARKUP BE? (RAISE|CHANGE) $"),  # "markup's going up"
     drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),  # "Tier 1 currencies"

@@ -2,7 +2,11 @@
 
 from fx_pipeline.reading.grammar.conditions import ALWAYS, When, compared, one_of
 from fx_pipeline.reading.grammar.rate_date.days import Day
-from fx_pipeline.reading.grammar.shared_phrases import NEGATED_COMPARISONS, SALES_AND_REFUNDS
+from fx_pipeline.reading.grammar.shared_phrases import (
+    INTO_THE_SETTLEMENT_CURRENCY,
+    NEGATED_COMPARISONS,
+    SALES_AND_REFUNDS,
+)
 from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, drop
 from fx_pipeline.reading.grammar.text.spans import clock
 from fx_pipeline.reading.grammar.text.tokens import Tokens, values_of
@@ -40,6 +44,7 @@ def _late_or_closed(one: When, other: When) -> When | None:
 
 
 SOURCES = (
+    *INTO_THE_SETTLEMENT_CURRENCY,
     Rule("REFRATE", "RATE"),
     # "rate sheet each Business Day"
     drop("((?<= PUBLISH|SHEET|RATE) ON? DAILY|(?<= RATE|PUBLISH) ON START (?= SETTLE|CAPTURE|DAY))"),

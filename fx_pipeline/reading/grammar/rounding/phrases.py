@@ -3,7 +3,12 @@
 from decimal import Decimal
 
 from fx_pipeline.reading.grammar.conditions import ALWAYS, When, compared, one_of
-from fx_pipeline.reading.grammar.shared_phrases import NEGATED_COMPARISONS, SALES_AND_REFUNDS, SMALL_WORDS
+from fx_pipeline.reading.grammar.shared_phrases import (
+    INTO_THE_SETTLEMENT_CURRENCY,
+    NEGATED_COMPARISONS,
+    SALES_AND_REFUNDS,
+    SMALL_WORDS,
+)
 from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 BELOW_HALF, HALF, ABOVE_HALF = -1, 0, 1
@@ -47,6 +52,7 @@ _NOT_A_CONDITION = (
 )
 
 _PRECISION = (
+    *INTO_THE_SETTLEMENT_CURRENCY,
     refuse("(?<= AMOUNT|TXN) WAS"),  # "amounts were"
     # "No rounding takes place until the final amount is"
     Rule("NOROUNDING (UPTO|BEFORE) [^COMMA SEMI MODE KIND CUR NUM UNKNOWN]*", "ROUND"),
@@ -126,7 +132,8 @@ _DIRECTIONS = (
     drop("(NOT ROUND? FAVOUR EITHER|FAVOUR NEITHER) (MERCHANT|ACQUIRER) (OR|NOR) (MERCHANT|ACQUIRER)"),
     # "nor in favour of either party"
     drop(
-        "(COMMA? (NOR|NEITHER|AND? NOT) ROUND? TO? FAVOUR (EITHER|ALL|ONE)? PARTY|FAVOUR (NEITHER|NO) PARTY)"
+        "(COMMA? (NOR|NEITHER|AND? NOT) (BE|IT|ROUND|TO)* FAVOUR (EITHER|ALL|ONE)? PARTY|FAVOUR "
+        "(NEITHER|NO) PARTY)"
     ),
     drop("^ FAVOUR (?= ALL? FRACTION [^MERCHANT ACQUIRER SEMI NOT]* MODE $)"),  # "benefit of any fraction"
     Rule("{MERCHANT|ACQUIRER} BE? FAVOUR", "MODE", _FAVOURING.get),  # "Merchant's advantage"

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from fx_pipeline.reading.grammar.text.currency_names import with_currencies
-from fx_pipeline.reading.grammar.text.lexicon import longest_phrase
+from fx_pipeline.reading.grammar.text.lexicon import Meaning, longest_phrase
 from fx_pipeline.reading.grammar.text.number_words import with_number_words
 from fx_pipeline.reading.grammar.text.rules import compose
 from fx_pipeline.reading.grammar.text.spans import SPANS
@@ -25,22 +25,35 @@ def _without_articles(words: list[Token]) -> list[Token]:
 
 
 @lru_cache(maxsize=4096)
+def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int, Meaning | None]]:
+    """The start, end and meaning of all but filler. Sentences that differ only in figures share this."""
+    names = (*_SHARED, subject) if subject else _SHARED
+    phrases, at = [], 0
+    while at < len(spelt):
+        length, meaning = longest_phrase(names, spelt, at)
+        if not meaning or meaning[0] != _FILLER:
+            phrases.append((at, at + length, meaning))
+        at += length
+    return phrases
+
+
+@lru_cache(maxsize=4096)
 def tag(sentence: str, subject: str | None = None) -> Tokens:
     """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
     words = with_currencies(with_number_words(words_of(sentence)))
     words = _without_articles(words)
     # Phrases may hold a number word ("away from zero"), but no other kind of token.
-    spelt = [word.text.lower() if word.tag in ("WORD", "NUM") else "#" for word in words]
-    names = (*_SHARED, subject) if subject else _SHARED
-    tokens, at = [], 0
-    while at < len(words):
-        word = words[at]
-        length, meaning = longest_phrase(names, spelt, at)
-        if meaning is None:
-            unknown = "NAME" if word.text.istitle() else "UNKNOWN"
-            tokens.append(word._replace(tag=unknown) if word.tag == "WORD" else word)
-        elif meaning[0] != _FILLER:
-            text = word.text if length == 1 else " ".join([each.text for each in words[at : at + length]])
+    spelt = tuple(
+        [word.text.lower() if word.tag in ("WORD", "NUM") and word.text.isalpha() else "#" for word in words]
+    )
+    tokens = []
+    for start, end, meaning in _phrases(spelt, subject):
+        word = words[start]
+        if meaning:
+            text = word.text if end == start + 1 else " ".join([each.text for each in words[start:end]])
             tokens.append(Token(*meaning, text))
-        at += length
+        elif word.tag == "WORD":
+            tokens.append(word._replace(tag="NAME" if word.text.istitle() else "UNKNOWN"))
+        else:
+            tokens.append(word)
     return compose(tokens, SPANS)
