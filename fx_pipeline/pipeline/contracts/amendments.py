@@ -12,6 +12,7 @@ from fx_pipeline.pipeline.contracts.instructions import (
     instructions_of,
     is_closing,
     is_unqualified,
+    limits,
 )
 from fx_pipeline.pipeline.contracts.papers import Paper, Place, Sentence, quoted, where
 from fx_pipeline.pipeline.contracts.references import resolve
@@ -84,7 +85,7 @@ def changes_of(
     for instruction in instructions:
         text = instruction.said.text
         if (
-            _CONDITION.search(text)
+            _CONDITION.search(instruction.lead if instruction.replaces else text)
             and not re.search(
                 r"(?i)conflict|inconsisten|counterpart|only (?:the )?(?:clause|paragraph|section)", text
             )
@@ -113,7 +114,7 @@ def _carves_out(text: str, replaced: Clauses) -> bool:
     """Whether a remark beside the new wording singles out some lines, or leans on that wording."""
     if subjects.OTHER_TOPIC.search(text):
         return False
-    if text.endswith(":") and subjects.narrows(re.sub(r"[0-9]|set out below", "", text)):
+    if text.endswith(":") and limits(text):
         return True
     if subjects.mentioned(text) & replaced and _KEEPS_OLD.search(text):
         return True
@@ -198,9 +199,7 @@ def _new_passages(instruction: Instruction, named: Clauses, places: frozenset[Pl
             else subjects.stated_in_schedule(sentence.text) or (None if sentence.opens_paragraph else home)
         )
         own = places | wider - {("", "")}
-        is_narrowed = (
-            subjects.narrows(re.sub("[0-9]", "", heading)) and sentence.section != instruction.said.section
-        )
+        is_narrowed = limits(heading) and sentence.section != instruction.said.section
         passages += [Passage(replace(sentence, text=heading), home, own)] * is_narrowed
         passages.append(Passage(sentence, home, own))
     return passages

@@ -11,6 +11,9 @@ _SUFFIXED = re.compile(
     re.IGNORECASE,
 )
 """A file beside the folders may be named like "M-1 amendment 2"."""
+_ID = r"(?:[A-Za-z]{1,4}[-_]?[0-9]+|[0-9]{5,})"
+_AFTER_ID = re.compile(rf"({_ID}) (.+)")
+"""After what is plainly an id, any words may follow: "M-1 July letter"."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ def filed_as(path: str) -> tuple[str, str]:
     if rest:
         return folder, rest
     stem = PurePosixPath(path).stem
-    suffixed = _SUFFIXED.fullmatch(stem)
+    suffixed = _AFTER_ID.fullmatch(stem) or _SUFFIXED.fullmatch(stem)
     return (suffixed[1], suffixed[2]) if suffixed else (stem, "")
 
 
@@ -48,8 +51,13 @@ def misfiled_from(path: str) -> str | None:
     folder, rest = filed_as(path)
     other = filed_as(PurePosixPath(rest).name)[0]
     forms = {re.sub("[0-9]+", "9", name_key(each)) for each in (folder, other)}
-    is_id = re.fullmatch(r"[A-Za-z]{1,3}[-_]?[0-9]+", other)
+    is_id = re.fullmatch(_ID, other)
     return other if is_id and len(forms) == 1 and name_key(other) != name_key(folder) else None
+
+
+def ids_in(path: str) -> set[str]:
+    """Whatever in a path could be a merchant's id, as in `amendments/2026 M-1.pdf`."""
+    return set(re.findall(rf"(?<![a-z0-9])(?=({_ID})(?![a-z0-9]|-[0-9]))", name_key(path)))
 
 
 def name_key(name: str) -> str:

@@ -49,7 +49,9 @@ _FROM = re.compile(
     rf"|effect on)(?: and including)? (?P<date>{DATE})",
     re.IGNORECASE,
 )
-_OWN_DATE = cue(r"(?:from|on|as of) (?:and after )?(?:the (?:amendment )?effective date|that date)")
+_OWN_DATE = cue(
+    r"(?:(?:on and )?from|on|as of) (?:and after )?(?:the (?:amendment )?effective date|that date)"
+)
 _TIMING = re.compile(
     rf"\b(?:from|until|till|during|once|upon|when|while|months?|weeks?|days?)\b|{DATE}", re.I
 )
@@ -62,9 +64,15 @@ _PLAIN_WORDS = cue(
     r"|agreed?|we|you|y?our|us|merchant|acquir\w+|services?|master|card|payments?|processing|delete[sd]?"
     r"|replace[sd]?|substitute[sd]?|supersede[sd]?|restated|varied|changed|insert(?:ed)?|removed|struck|reads?"
     r"|place|lieu|instead|there(?:for|fore|of|to)|hereto|accordingly|also|further|through|effect|all"
+    r"|confirm|discussed|onwards?|revised|updated|(?<=as )requested"
     r"|transactions|captured|fx|foreign|exchange|currenc\w+|conversion|reference|rate|date"
     r"|mark ?up|rounding|[a-z]"
 )
+_PREAMBLE = re.compile(
+    r"^(?:(?:Pursuant to|Under|In accordance with) (?:clause|section) [0-9.]+(?: of the Agreement)?,? "
+    r"|(?:[A-Z][\w.&'-]* ){1,5}and (?:[A-Z][\w.&'-]* ){1,5}(?=agree ))"
+)
+"""The power to amend, or the parties' names."""
 _QUOTES = shapes.OPENING_QUOTES[:3]
 
 
@@ -100,7 +108,12 @@ def is_unqualified(instruction: Instruction, titles: str) -> bool:
     rest = _PLAIN_WORDS.sub("", _undated(instruction.lead)).lower()
     rest = re.sub(r"\b[ivx]+\b", "", rest)
     is_plain = set(re.findall("[a-z]+", rest)) <= set(re.findall("[a-z]+", titles.lower()))
-    return is_plain and not subjects.narrows(re.sub("[0-9]", "", instruction.heading))
+    return is_plain and not limits(instruction.heading)
+
+
+def limits(words: str) -> bool:
+    """Whether a heading or a lead-in says which lines the changes under it are for."""
+    return subjects.narrows(re.sub(r"(?i)[0-9]|set out below|under (?=the|clause|section)", "", words))
 
 
 def _undated(lead: str) -> str:
@@ -153,7 +166,8 @@ class _Reader:
 
     def take(self, sentence: Sentence) -> None:
         text = sentence.text
-        lead, rest = _split(text)
+        lead, rest = _split(_PREAMBLE.sub("", text))
+        lead = re.sub(r"^(This \w+ replaces .*[0-9)]) only\.$", r"\1.", lead)
         references = references_in(lead)
         if not references and "in its place" in lead and self.found and not self.open:
             references = self.found[-1].references

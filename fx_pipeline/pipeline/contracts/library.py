@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.ingest.contracts.names import MERCHANT_LIST
-from fx_pipeline.pipeline.contracts.filing import ContractFile, contract_name, filed_as, name_key
+from fx_pipeline.pipeline.contracts.filing import ContractFile, contract_name, filed_as, ids_in, name_key
 from fx_pipeline.pipeline.contracts.provisions import DAY, NO_CONTRACT, Provisions, all_of, asking, tiled
 
 # What reads prose is slow to load, so it waits until there is a file to read.
@@ -42,11 +42,14 @@ class Contracts:
         self._by_name: defaultdict[str, list[ContractFile]] = defaultdict(list)
         self._by_merchant: defaultdict[str, list[ContractFile]] = defaultdict(list)
         self._listings: defaultdict[str, list[_Listing]] = defaultdict(list)
+        self._by_path: defaultdict[str, list[ContractFile]] = defaultdict(list)
         self._own_names: dict[ContractFile, str] = {}
         self._named: dict[str, str] = {}
         self._for_everyone: _Files = ()
         self._standing = cache(self._standing_of)
         self._timeline = cache(self._timeline_of)
+        self._has_agreement = cache(self._agreement_under)
+        self._unidentified = cache(self._unidentified_under)
         self._tiled = cache(self._tiled_from)
         lists = {each for each in files if PurePosixPath(each.path).name.lower() == MERCHANT_LIST}
         for file in sorted(lists, key=lambda each: each.path):
@@ -67,18 +70,25 @@ class Contracts:
         return contracts
 
     def merchants(self) -> list[str]:
-        """Those in merchants.csv, and those that a file or folder is named after."""
+        """Those in merchants.csv, and those that a file or folder is named after or else gives the id of."""
         shared = {
             file
             for own in self._listings.values()
             for each in own
             for file in self._by_name.get(name_key(each.contract), ())
         }
-        return sorted(
-            name
-            for key, name in self._named.items()
-            if key in self._listings or not shared.issuperset(self._by_name[key])
-        )
+        found = set()
+        for key, name in self._named.items():
+            own = [each for each in self._by_name.get(key, ()) if each not in shared]
+            ids = {merchant for each in own for merchant in each.merchants}
+            is_called_otherwise = (
+                ids and key not in map(name_key, ids) and all(each.merchants for each in own)
+            )
+            if key in self._listings or (own and not is_called_otherwise):
+                found.add(name)
+            else:
+                found |= {self._named.get(name_key(each), each) for each in ids}
+        return sorted(found)
 
     def provisions(self, merchant: str) -> tuple[Provision, ...]:
         """For each clause in turn, provisions in date order that cover all time."""
@@ -105,6 +115,9 @@ class Contracts:
         self._named.setdefault(name_key(name), name)
         for key in set(map(name_key, names)):
             self._by_name[key].append(file)
+        if not file.merchants and taken.isdisjoint(map(name_key, names)):
+            for key in ids_in(file.path) - {name_key(name)}:
+                self._by_path[key].append(file)
         for merchant in file.merchants:
             self._by_merchant[name_key(merchant)].append(file)
 
@@ -138,9 +151,10 @@ class Contracts:
             for each in self._listings.get(merchant, ())
             for file in self._by_name.get(name_key(each.contract), ())
         }
+        strays = [each for each in self._by_path.get(merchant, ()) if self._is_stray(each)]
         own = [
             file
-            for file in (*self._by_name.get(merchant, ()), *self._by_merchant.get(merchant, ()))
+            for file in (*self._by_name.get(merchant, ()), *self._by_merchant.get(merchant, ()), *strays)
             if file not in listed_files
         ]
         files, strangers = list[ContractFile](), list[ContractFile]()
@@ -155,7 +169,33 @@ class Contracts:
                 each for each in strangers if each in shared and len(owners) == 1 and each.merchants in owners
             ]
         doubt = self._stranger_doubt(merchant, files, [each for each in strangers if each not in files])
+        doubt = doubt or self._companion_doubt(merchant, files)
         return _Choice(tuple(files), doubt) if files or doubt else _Choice(question=NO_CONTRACT)
+
+    def _is_stray(self, file: ContractFile) -> bool:
+        """Whether no agreement is filed under its name, so that the name is not another merchant's."""
+        return not self._has_agreement(contract_name(file.path))
+
+    def _agreement_under(self, name: str) -> bool:
+        return any(self._is(each, "agreement") for each in self._by_name.get(name, ()))
+
+    def _companion_doubt(self, merchant: str, files: Sequence[ContractFile]) -> str | None:
+        """A paper with no id, filed under a trading name with this merchant's agreement, may vary it."""
+        names = {contract_name(each.path) for each in files if self._is(each, "agreement")}
+        for name in sorted(names - {merchant}):
+            if _shape(name) != _shape(merchant) and (file := self._unidentified(name)) and file not in files:
+                return (
+                    f"{file.source_file} gives no merchant id, and is filed with this merchant's agreement."
+                    " Is it this merchant's? If so, file it under the merchant's id."
+                )
+        return None
+
+    def _unidentified_under(self, name: str) -> ContractFile | None:
+        for file in self._by_name.get(name, ()):
+            is_varying = any(self._is(file, kind) for kind in ("amendment", "other", "termination"))
+            if is_varying and not (file.merchants or ids_in(file.path) or self._standing(file).is_draft):
+                return file
+        return None
 
     def _stranger_doubt(
         self, merchant: str, files: Sequence[ContractFile], strangers: Sequence[ContractFile]

@@ -39,6 +39,10 @@ def second(words):
     "words",
     [
         f"Clause C.3 shall be deleted in its entirety and the following substituted:\n\n{NEW}",
+        f"This amendment replaces clause C.3 (Markup) only.\n\nC.3 Markup\n{NEW}",
+        f"Quay Acquiring Ltd and Larch Ltd agree that clause C.3 is replaced with:\n{NEW}",
+        f"Pursuant to clause 4.2, clause C.3 is replaced by the following revised clause:\n{NEW}",
+        f"On and from the Effective Date, we confirm that clause C.3 is replaced with:\n{NEW}",
         f'Delete clause C.3 and insert:\n"{NEW}"',
         f"The Markup clause of Schedule C is replaced with the following.\n\n{NEW}",
         f"This amendment replaces C.3. The other clauses are unchanged.\n\nC.3 Markup\n{NEW}",
