@@ -29,7 +29,7 @@ _SOME_LINES = cue(
 )
 _KEEPS_OLD = re.compile(r"(?i)^(?!.*\b(?:other|except|save)\b).*\b(?:unchanged|unaffected|stays?|remains?)\b")
 _CONDITION = re.compile(
-    r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.*"
+    r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.{0,600}"
     r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial"
     r"|not apply|settled)\b|\b(?:reverts?|resumes?|lapses?|appl(?:y|ies) again|restored)\b",
     re.IGNORECASE,
