@@ -3,9 +3,11 @@
 import hashlib
 import io
 import json
+import shutil
 import textwrap
 from datetime import date
 
+import pytest
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
@@ -52,6 +54,8 @@ BODY = """\
 4.3 The Merchant shall not disclose the markup to any competitor of the Acquirer.
 """
 SIGNATURES = "Signed for the Acquirer: Head of Pricing\nSigned for the Merchant: Finance Director\n"
+
+needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="needs tesseract on PATH")
 
 
 def schedule(

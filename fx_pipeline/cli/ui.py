@@ -1,6 +1,7 @@
 """`fx-pipeline ui`: Dagster's web server and daemon on this store."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def command(port: int, inbox: Path | None, store: Path | None) -> None:
         str(port),
     ]
     environment = os.environ | {name: str(path.resolve()) for name, path in variables.items()}
+    # Dagster stops only by SIGINT, which a shell makes its background jobs ignore.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Becoming Dagster, rather than starting it, lets Ctrl-C and service managers reach it directly.
     os.execve(
         sys.executable,

@@ -16,8 +16,12 @@ _ID_LENGTH = 12
 
 @lru_cache(maxsize=2**14)
 def text_id(provision: Provision) -> str:
-    """Names the exact wording. A doubt about which document applies makes it another wording."""
-    return digest([provision.text.clause, provision.text.sentences, provision.question])
+    """Names the exact wording. A doubt about which document applies makes it another wording.
+
+    So does coming from a scan, since another scan could be misread into the same words.
+    """
+    scan = [provision.source_sha256] if provision.is_ocr else []
+    return digest([provision.text.clause, provision.text.sentences, provision.question, *scan])
 
 
 def short_id(provision: Provision) -> str:

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from fx_pipeline_tests.building import ORDER_FORM, TERMS_FILE, fx, json_lines, statement, write
+from fx_pipeline_tests.contract_papers import needs_tesseract, pdf, schedule, wrapped
 
 
 @pytest.fixture
@@ -92,3 +93,14 @@ def test_a_mistake_records_nothing(two_merchants, arguments, message):
     result = fx("terms", "inbox", *arguments)
     assert (result.exit_code, message in result.stderr) == (2, True)
     assert not Path(".fx-store").exists()
+
+
+@needs_tesseract
+def test_a_scanned_term_waits_for_a_person_whose_word_holds_for_that_scan_alone():
+    for merchant in ("M-1", "M-2"):
+        write(f"inbox/contracts/{merchant}.pdf", pdf(wrapped(schedule(), 80), header=merchant, scanned=[1]))
+    assert [(each["band"], "scanned page" in each["question"]) for each in clauses("C.3")] == [
+        ("MEDIUM", True)
+    ] * 2
+    fx("terms", "inbox", "--confirm", "C.3", "--merchant", "M-1")
+    assert [each["band"] for each in clauses("C.3")] == ["CERTAIN", "MEDIUM"]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from fx_pipeline.pipeline.contracts.standing import Standing
     from fx_pipeline.pipeline.contracts.timeline import Timeline
 
-__all__ = ["ContractFile", "Contracts", "contract_name"]
+__all__ = ["ContractFile", "Contracts"]
 
 _Files = tuple[ContractFile, ...]
 

@@ -19,6 +19,7 @@ from fx_pipeline_tests.contract_papers import (
     asked,
     contract_file,
     in_force,
+    needs_tesseract,
     pdf,
     schedule,
     wording,
@@ -122,6 +123,7 @@ def test_a_watermark_makes_a_draft_and_struck_text_a_question():
     assert "struck-out" in in_force({"M-1.pdf": struck})["C.3"].question
 
 
+@needs_tesseract
 def test_only_the_term_on_a_scanned_page_rests_on_ocr():
     found = in_force({"M-1.pdf": paged_schedule(scanned=[2])})
     assert wording(found) == SENTENCES
