@@ -40,7 +40,7 @@ _STATES_A_MARKUP = Pattern(
     "(TXN|KIND|PAYMENT|CUR|MARKUP) (APPLY|BE|COLON) (NOW|MARKUP)? (FIG|NIL) (?! OTHERFEE)"
 )
 # "The markup is indicative only" unsettles the term, where "the rate at checkout is indicative" does not.
-_NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ BE ONLY? INDICATIVE ONLY? $)"
+_NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ GT? BE ONLY? INDICATIVE ONLY? $)"
 _PAST = "(FORMERLY|FORMER|OTHERS)"
 
 _OTHER_TOPICS = (
@@ -68,6 +68,8 @@ _OTHER_TOPICS = (
     ),
     # "Chargebacks cost £15 each and are billed separately"
     _kind(f"^ (?! CHARGE) {_NOT_THE_TERM} SEPARATE", _VARIES + _LINES + "NAMES"),
+    # "Chargebacks are billed separately at GBP 15 each"
+    _kind("^ QUALIFIER BE (APPLY|ACCEPT|UNKNOWN)? SEPARATE AT (CUR|SIGN) NUM ALL? $", ""),
     # "Interest on late payments runs at 4 per cent above base rate"
     _kind(
         "^ [^FIG]* OTHERFEE [^TXN KIND]* FIG [^COMMA]* (GT|PLUS) [^COMMA]* (RATE|REFRATE)",
@@ -127,7 +129,7 @@ _NOT_BINDING = (
     _kind("^ .? EXAMPLE", _OVERRIDES),  # "for example EUR and USD"
     # "On a sale of EUR 100.00 at a reference rate of 0.8500, for example, the markup comes to GBP 1.79"
     _kind("NUM .* COMMA EXAMPLE COMMA .* NUM", _OVERRIDES + "GT GE LT LE OR_MORE"),
-    _kind("^ (THAT|IT) .* EXAMPLE", _OVERRIDES + "FIG"),  # "that figure is an illustration only"
+    _kind("^ (THAT|IT) .* EXAMPLE", _OVERRIDES + "FIG FIRST"),  # "that figure is an illustration only"
     # "Thus a Friday settlement in a week without holidays takes Monday's rate"
     _kind("^ (SO|THATIS) .* (WEEKDAY|CLOSED) .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
     _kind("WEEKDAY .* SO .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),

@@ -125,6 +125,8 @@ def _joined(run: list[Token], sentence: Sentence) -> When:
 
 def condition_of(tokens: Tokens, sentence: Sentence) -> When:
     """All the conditions among these tokens as one, with whatever follows "except" or "unless" denied."""
+    if tags_of(tokens).isdisjoint(("AND", "OR", "COMMA", "EXCEPT", "UNLESS")):
+        return _when(token for token in tokens if token.tag in CONDITION_TAGS)
     kept: list[Token] = []
     denied: list[list[Token]] = []
     run = kept

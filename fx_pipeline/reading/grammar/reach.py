@@ -39,9 +39,9 @@ _STATES: dict[Clause, Pattern] = {
 # Outside C.1 to C.4 a mere mention counts too, unless it is recognisably harmless.
 _MENTIONS: dict[Clause, frozenset[str]] = {
     "C.1": tag_set("CUR AMBIGUOUS CURRENCY"),
-    "C.2": tag_set("RATE"),
-    "C.3": tag_set("MARKUP NIL"),
-    "C.4": frozenset(),
+    "C.2": tag_set("RATE BD CLOSED WEEKDAY TIME ZONE CAPTURE"),
+    "C.3": tag_set("MARKUP NIL SCALE FIGURE"),
+    "C.4": tag_set("UNIT"),
 }
 
 _NOT_OPERATIVE = "[^FIG NIL KIND CUR APPLY NOT NO PREVAIL INSTEAD CHANGE REPLACE DEEM ROUND]*"
@@ -50,8 +50,20 @@ _HARMLESS = (
     Pattern(f"^ (ALL|MERCHANT|MAY|IF)* TOPIC (?! TXN|PAYMENT|BE (RATE|MARKUP)) {_NOT_OPERATIVE} $"),
     # "This Schedule sets out how ...", "If they conflict, this Schedule prevails"
     Pattern(f"^ TERMS HOW {_NOT_OPERATIVE} $"),
-    Pattern("(^|COMMA) TERMS (PREVAIL|APPLY) (GT|TO|ALL|TOPIC|TXN|CONVERT)* $"),
+    Pattern("(^|COMMA) TERMS (PREVAIL|APPLY) (GT|TO|ON|ALL|TOPIC|TXN|CONVERT)* $"),
+    # "We list every sale and refund on your statement", "A note on a statement is not an amendment"
+    Pattern("^ ACQUIRER (ALL|CONVERT|TXN|PAYMENT|KIND|AND)+ ON TOPIC $"),
+    Pattern("TOPIC BE (NOT|NO) AMENDMENT TERMS? $"),
+    # "Notices are deemed received after two Business Days", "Other fees are in Annex B and billed separately"
+    Pattern("^ NOTICE [^RATE REFRATE MARKUP CAPTURE ROUND CUR KIND TXN FIG TERMS CHANGE REPLACE PREVAIL]* $"),
+    Pattern("^ (OTHER FEE|OTHERFEE) BE EXTERNAL AND BE? SEPARATE $"),
+    Pattern("^ TXN BE KIND OR KIND $"),
 )
+# Outside the four clauses, words like these could bear on any term.
+_UNSETTLING = tag_set(
+    "KIND BACKREF AMENDMENT PREVAIL INDICATIVE FORMER DIFFERENT EXTERNAL DISCRETION SUSPENDED"
+)
+_ON_SOME_LINES = Pattern("(^ (LARGER|UNKNOWN|QUALIFIER)+ (TXN|PAYMENT)|(NO|NOTHING) (IT|GT) APPLY)")
 _SETS_LINES_APART = Pattern(
     "^ [^TOPIC OTHERFEE SEPARATE FEE SETTLE]* (KIND|QUALIFIER|TXN|PAYMENT) .* "
     "(DIFFERENT|EXTERNAL|DISCRETION|NOEFFECT $)"
@@ -96,7 +108,18 @@ def _varies(sentence: str, clause: Clause, home: Clause | None) -> bool:
         for each in said
     )
     is_named = home is None and not tags.isdisjoint(_MENTIONS[clause]) and "FIG" not in tags
-    return (is_named or _STATES[clause].found_in(said)) and not is_aside(tokens, subject)
+    is_elsewhere = "SEPARATE" not in tags or not tags.isdisjoint(("CHARGE", "FEE", "OTHERFEE", "QUALIFIER"))
+    return (is_named or _STATES[clause].found_in(said)) and not (is_elsewhere and is_aside(tokens, subject))
+
+
+def _could_bear_on_any_term(sentence: str, is_aimed: bool) -> bool:
+    tokens = tag(sentence, "markup")
+    said = without_disclaimers(tokens)
+    is_unsettling = not is_aimed and not tags_of(said).isdisjoint(_UNSETTLING)
+    if not is_unsettling and not _ON_SOME_LINES.found_in(said):
+        return False
+    is_on_another_topic = not tags_of(tokens).isdisjoint(_OTHER_TOPICS - {"SEPARATE"})
+    return not (is_on_another_topic and is_aside(tokens, SUBJECTS["C.3"]))
 
 
 @lru_cache(maxsize=4096)
@@ -113,6 +136,8 @@ def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     # Text aimed at a machine reaches every clause that it so much as mentions.
     place = None if home is None or addresses_machine(sentence) else home
     reached = frozenset(clause for clause in others if _varies(sentence, clause, place))
+    if home is None and _could_bear_on_any_term(sentence, bool(reached)):
+        return others
     is_schedule_wide = home is None or any(
         token.tag == "TERMS" and "clause" not in token.text.lower() for token in tokens
     )

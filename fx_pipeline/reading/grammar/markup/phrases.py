@@ -95,6 +95,8 @@ _CHANGES = (
     Rule("(RAISE|CUT|LOWER) TO (?= FIG|NIL|PART|SCALE)", "INSTEAD"),  # "be reduced to 160 basis points"
     # "further 45 basis points on top of"
     Rule("(RAISE|PLUS|FURTHER) MARKUP? BY? FURTHER? {FIG} (ADD|ALSO)?", "VALUE", _up),
+    # "Refunds are reduced by 10%" may speak of the refund itself.
+    Rule("^ HEAD CUT BY {FIG}", "UNKNOWN", lambda figure: figure if isinstance(figure, PerCent) else None),
     # "knock 0.5 percentage points off"
     Rule("LESS? (CUT|DISCOUNT|LESS|MINUS) BY? {FIG} LESS?", "VALUE", _down),
     Rule("{LOWER} BY {FIG}", "VALUE", _moved),  # "lower by 50 basis points"
@@ -119,7 +121,9 @@ _CHANGES = (
 
 _NO_MARKUP = (
     Rule("(NO|WITHOUT ALL?|NOT (BE|APPLY|ADD)* TO? ALL?) MARKUP", "NIL"),  # "not assess a markup"
-    Rule("(?<! THAT|IT|STANDARD|LOWER|FIG) MARKUP BE? NOT (BE|APPLY|ADD)+", "NIL"),  # "spread is not applied"
+    Rule(
+        "(?<! THAT|IT|STANDARD|LOWER|FIG) MARKUP BE? NOT BE? (APPLY|ADD) (?! APPLY|ADD|AT|FIG)", "NIL"
+    ),  # "spread is not applied"
     # "markup is none"
     Rule(f"(?<! THAT|IT|STANDARD|LOWER) MARKUP (BE|COLON|DASH)? (NO|NOTHING) {_LIMB_ENDS}", "NIL"),
     Rule(f"(?<= COLON|DASH|APPLY) (NO|NOTHING) {_LIMB_ENDS}", "NIL"),  # "carry none"

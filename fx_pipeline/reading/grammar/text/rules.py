@@ -105,14 +105,15 @@ class Rule(Pattern):
         regex, at = self.regex, 0
         while at < len(spelt) and (match := regex.search(spelt, at)):
             start, end = match.span()
-            spans = map(match.span, range(1, regex.groups + 1))
-            captured = [tokens[first].value if first < last else None for first, last in spans]
+            captured = [tokens[first].value if first < last else None for first, last in match.regs[1:]]
             value = self.make(*captured) if self.make else captured[0] if captured else self.tag
             if value is None or start == end:
                 at = start + 1
                 continue
-            words = " ".join([token.text for token in tokens[start:end]])
-            tokens[start:end] = [Token(self.tag, value, words)] if self.tag else []
+            matched = tokens[start:end]
+            tokens[start:end] = (
+                [Token(self.tag, value, " ".join([each.text for each in matched]))] if self.tag else []
+            )
             spelt = spelt[:start] + (_LETTERS[self.tag] if self.tag else "") + spelt[end:]
             # Trying again at the same place folds lists; it ends because the sentence got shorter.
             at = start if end - start > 1 or not self.tag else end
