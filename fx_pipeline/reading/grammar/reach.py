@@ -56,7 +56,7 @@ _HARMLESS = (
     Pattern("TOPIC BE (NOT|NO) AMENDMENT TERMS? $"),
     # "Notices are deemed received after two Business Days", "Other fees are in Annex B and billed separately"
     Pattern("^ NOTICE [^RATE REFRATE MARKUP CAPTURE ROUND CUR KIND TXN FIG TERMS CHANGE REPLACE PREVAIL]* $"),
-    Pattern("^ (OTHER FEE|OTHERFEE) BE EXTERNAL AND BE? SEPARATE $"),
+    Pattern("^ (OTHER FEE|OTHERFEE) BE EXTERNAL AND BE? UNKNOWN? SEPARATE $"),
     Pattern("^ TXN BE KIND OR KIND $"),
 )
 # Outside the four clauses, words like these could bear on any term.
