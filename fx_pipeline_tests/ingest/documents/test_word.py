@@ -13,6 +13,7 @@ from fx_pipeline_tests.contract_papers import (
     SENTENCES,
     amendment,
     in_force,
+    needs_tesseract,
     pdf,
     picture,
     wording,
@@ -98,6 +99,7 @@ def test_hidden_text_is_left_out_and_struck_text_is_a_question():
     assert "struck-out" in in_force({"M-1.docx": saved(word)})["C.4"].question
 
 
+@needs_tesseract
 def test_a_pasted_scan_is_read_by_ocr():
     word, scan = numbered_agreement(TERMS[:2] + TERMS[3:]), io.BytesIO()
     picture(pdf(list(SENTENCES["C.3"]))).crop((0, 150, 1700, 400)).save(scan, "PNG")

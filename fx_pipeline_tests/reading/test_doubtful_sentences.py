@@ -1,0 +1,72 @@
+"""A sentence that could vary a term, inside its clause or elsewhere in the schedule, never passes unseen."""
+
+import pytest
+
+from fx_pipeline_tests.building import checked, statement
+
+MARKUP = "The markup is 200 basis points."
+
+
+def unresolved(**clauses):
+    return checked(statement(**clauses))["lines"][0]["unresolved_terms"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "This figure is indicative.",
+        "This is an example.",
+        "That figure is provisional.",
+        "New Merchants pay 100 basis points instead.",
+        "Refunds are reduced by 10%.",
+    ],
+)
+def test_a_doubt_inside_the_clause_leaves_it_unresolved(sentence):
+    assert unresolved(c3=[MARKUP, sentence]) == ["markup"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "term"),
+    [
+        ("Nothing above applies to refunds.", "markup"),
+        ("None of this applies to refunds.", "markup"),
+        ("The figures above are indicative.", "markup"),
+        ("Side letter 2 applies.", "markup"),
+        ("Special pricing has been agreed separately.", "markup"),
+        ("Large tickets are priced individually.", "markup"),
+        ("Saturday counts as a Business Day.", "reference-rate"),
+        ("Friday is not a Business Day.", "reference-rate"),
+        ("Captures after 16:00 are treated as made the next day.", "reference-rate"),
+        ("The day ends at 15:00.", "reference-rate"),
+        ("All times are New York time.", "reference-rate"),
+        ("2 March 2026 is not a Business Day.", "reference-rate"),
+        ("The figure above is halved in June.", "markup"),
+        ("Refunds are exempt from the above.", "markup"),
+        ("See the side letter of 3 May, which prevails.", "markup"),
+        ("DRAFT - NOT AGREED", "markup"),
+        ("Pence are ignored.", "rounding"),
+        ("Odd cents are kept by the Acquirer.", "rounding"),
+    ],
+)
+def test_a_sentence_outside_the_clauses_is_passed_over_only_on_a_known_other_topic(sentence, term):
+    def reading(record):
+        return [each["terms"] for each in record["terms"]]
+
+    record = checked(statement(c5=[sentence]))
+    is_read_in = reading(record) != reading(checked(statement())) and not record["questions"]
+    assert is_read_in or term in record["lines"][0]["unresolved_terms"]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "Chargebacks are billed separately at GBP 15 each.",
+        "Disputes must be raised within 60 days.",
+        "This Schedule is governed by English law.",
+        "Statements are delivered by email each Business Day.",
+        "Records are kept for seven years.",
+        "Headings are for convenience only.",
+    ],
+)
+def test_a_sentence_on_another_topic_disturbs_nothing(sentence):
+    assert unresolved(c5=[sentence]) == []
