@@ -41,6 +41,12 @@ _STATES_A_MARKUP = Pattern(
 )
 # "The markup is indicative only" unsettles the term, where "the rate at checkout is indicative" does not.
 _NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ GT? BE ONLY? INDICATIVE ONLY? $)"
+# "Further currencies are listed on the dashboard" puts part of the term somewhere else.
+_MORE_ELSEWHERE = Pattern(
+    "((ANOTHER|FURTHER|OTHER) (ACCEPT|SUPPORT)? (CURRENCY|ACCEPT|CUTOFF) .* TOPIC"
+    "|TOPIC .* (ANOTHER|FURTHER|OTHER) (ACCEPT|SUPPORT)? (CURRENCY|CUTOFF)"
+    "|^ (ALL|OTHER|ANOTHER|SUPPORT)* (CURRENCY|OTHER|ANOTHER) (MAY|BE|ON|REPORTS|PUBLISH|MERCHANT)+ TOPIC)"
+)
 _PAST = "(FORMERLY|FORMER|OTHERS)"
 
 _OTHER_TOPICS = (
@@ -133,6 +139,8 @@ _NOT_BINDING = (
     # "Thus a Friday settlement in a week without holidays takes Monday's rate"
     _kind("^ (SO|THATIS) .* (WEEKDAY|CLOSED) .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
     _kind("WEEKDAY .* SO .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
+    # "A Sunday capture thus takes Friday's rate"
+    _kind("^ CLOSED (CAPTURE|TXN|PAYMENT|KIND) SO .* WEEKDAY", _OVERRIDES + "EXCEPT UNLESS"),
     # "Merchant bears the risk of movements in exchange rates"
     _kind("^ (MERCHANT|ACQUIRER) APPLY RISK", _OVERRIDES + _FIGURES + _PROVISOS + "BD DAY MARKUP ROUND"),
     _kind("^ RIVALS", _OVERRIDES + "MERCHANT"),  # "Some providers add as much as 3.5% to the rate"
@@ -140,7 +148,7 @@ _NOT_BINDING = (
 
 _HISTORY = (
     # "Merchant's request for a markup of 130 basis points on NOK was not accepted"
-    _kind("^ [^SEMI]* REQUEST .* (WAS|BE) BUT? (REFUSED|REVOKED) $", _PROVISOS + "NOT"),
+    _kind("^ [^SEMI]* REQUEST .* ((WAS|BE) BUT? REVOKED|REFUSED) $", _PROVISOS + "NOT"),
     # "former cut-off of 16:00 has been abolished"
     _kind(
         f"^ (?! FORMER MARKUP (ON|FOR|IN) (KIND|CUR)) .* ({_PAST} .* REVOKED|REVOKED .* {_PAST})",
@@ -197,6 +205,8 @@ _FOLLOW_ONS = (
     ),
     # "that rule does not extend to converted amounts"
     _kind("^ (THAT|IT) BE? NOT (BE|APPLY|TO|FOR)+ CONVERT (AMOUNT|TXN)* $", "FIRST"),
+    # "that isn't the rate you get"
+    _kind("^ (THAT|IT) BE NOT (RATE|ONE) (THAT|WHICH)? (MERCHANT|ACQUIRER)? (APPLY|CONVERT AT) $", "FIRST"),
     # "neither time is a cut-off for conversion"
     _kind("^ NEITHER (CLOCK|THAT|IT)* BE CUTOFF", _VARIES + "FIRST TIME"),
     _kind("^ (THAT|IT) (CLOCK)? BE NOT CUTOFF", _VARIES + "FIRST TIME"),  # "That is not a cut-off"
@@ -230,6 +240,7 @@ _DISCLAIMERS = (
         "(BE NOT|NOT BE|(COMMA|AND) NOT|RATHER) (APPLY|ADD|CONVERT|TO|IN|FROM|DISCOUNT)* "
         "(MARKUP|RATE|CONVERT|ACCEPT|SETTLE)+ (CURRENCY)? $"
     ),
+    drop("COMMA WHICH TERMS NOT APPLY? $"),  # "which this clause does not govern"
     drop("(?<= SEPARATE) FROM (MARKUP|RATE|CONVERT)"),  # "separately from the markup"
 )
 _PAST_FORMS = ("ed", "paid", "took", "got", "bore", "taken", "borne")
@@ -260,6 +271,8 @@ def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -
     said = without_disclaimers(tokens)
     if not said:
         return follows_aside or not tags_of(tokens).isdisjoint(("TOPIC", "TERMS"))
+    if _MORE_ELSEWHERE.found_in(said) and "INDICATIVE" not in tags_of(said):
+        return False
     traits = _traits(said, subject) | (set() if follows_aside else {"FIRST"})
     if len(said) == len(tokens):
         traits.add("UNDISCLAIMED")

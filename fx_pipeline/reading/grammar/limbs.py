@@ -12,7 +12,7 @@ PUNCTUATION = tag_set("COMMA SEMI COLON DASH OPEN CLOSE AND OR BUT ITEM")
 LIMB_TAGS = (
     PUNCTUATION
     | CONDITION_TAGS
-    | tag_set("VALUE IF THEN WHICH EXCEPT UNLESS OTHERWISE INSTEAD DESPITE YIELDS COVERS IT")
+    | tag_set("VALUE IF THEN WHICH EXCEPT UNLESS OTHERWISE INSTEAD DESPITE YIELDS COVERS IT INCLUDED")
 )
 """All that may be left of a sentence once its clause's phrase rules have run."""
 
@@ -32,6 +32,15 @@ _CUT_STRENGTH |= dict.fromkeys(("COMMA", "AND", "OR", "OPEN", "CLOSE", "INSTEAD"
 
 # "Unless it is late, when it takes ..." says "in which case".
 _CONSEQUENCES = (Rule("(?<= COND|HEAD) COMMA IF (?= (IT|INSTEAD)* VALUE)", "THEN"),)
+# "All others, including refunds in euros, ..."
+_INCLUSIONS = (
+    Rule(
+        "((?<= OTHERWISE)|(?<= OTHERWISE HEAD)) (COMMA|OPEN) INCLUDING {HEAD|COND} {HEAD|COND}? {HEAD|COND}? "
+        "(COMMA|CLOSE)",
+        "INCLUDED",
+        lambda *conditions: all_of(filter(None, conditions)),
+    ),
+)
 _EMPTY_IF = Pattern("IF [^HEAD COND VALUE SEMI]* (VALUE|SEMI|$)")
 _EXCEPTION_WITH_ITS_OWN_VALUE = Pattern(
     "^ [^VALUE HEAD COND]* (EXCEPT|UNLESS) [^VALUE]* (THEN|WHICH) [^VALUE]* VALUE"
@@ -144,6 +153,7 @@ def _check_shape(limb: Tokens, sentence: Sentence) -> None:
 
 def provisions_of(sentence: Sentence, *, carries_over: bool = True) -> list[Provision]:
     """What a sentence with at least one VALUE provides."""
+    sentence = sentence._replace(tokens=compose(sentence.tokens, _INCLUSIONS))
     require_only(LIMB_TAGS, sentence)
     sentence = sentence._replace(tokens=compose(sentence.tokens, _CONSEQUENCES))
     limbs = _limbs(sentence)
@@ -175,6 +185,7 @@ def provisions_of(sentence: Sentence, *, carries_over: bool = True) -> list[Prov
                 yields="YIELDS" in tags,
                 refers_back="IT" in tags,
                 covers=frozenset().union(*values_of(limb, "COVERS")),
+                includes=tuple(values_of(limb, "INCLUDED")),
                 excepts=provisions[-1] if is_exception and provisions else None,
             )
         )

@@ -33,6 +33,8 @@ class Provision:
     covers: frozenset[str] = frozenset()
     """The dimensions on which it insists that it reaches every line ("whatever the currency"), and
     the currencies that it insists on by name ("even in euros")."""
+    includes: tuple[When, ...] = ()
+    """Lines that a fallback says are among its own, so that no other provision may reach them."""
     excepts: "Provision | None" = None
 
 
@@ -65,6 +67,11 @@ class Contest:
         for provision, reach in self._reach.items():
             if not reach:
                 raise unaccounted(provision.sentence)
+            for included in provision.includes:
+                named = {at for at, case in enumerate(cases) if included.holds(case)}
+                is_taken = any(named & other for each, other in self._reach.items() if each is not provision)
+                if is_taken or not named or not named <= reach:
+                    raise unaccounted(provision.sentence)
 
     def reaching(self, case_at: int) -> list[Provision]:
         return [each for each, reach in self._reach.items() if case_at in reach]

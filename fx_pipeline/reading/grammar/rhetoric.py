@@ -19,8 +19,9 @@ _SOURCE = "[^COMMA SEMI BUT FIG TIME CUR KIND DATE IF UNLESS EXCEPT]*"
 _UNCONDITIONAL = "[^COMMA CUR KIND DATE QUALIFIER UNKNOWN NOT IF UNLESS EXCEPT NUM]*"
 _REJECTED_FIGURES = (
     drop("(?<= FIG|TIME) OPEN WAS (FIG|NUM|TIME) CLOSE"),  # "255 bps (was 270)"
+    drop("(?<= NOT) COMMA (FORMER|FORMERLY)+ COMMA"),  # "and not, as under the former agreement, in"
     # "which was 17:00 under the previous Schedule, is now"
-    drop(f"COMMA WHICH WAS (FIG|TIME) {_SOURCE} COMMA (?= BE NOW)"),
+    drop(f"COMMA WHICH WAS (FIG|TIME|CUR) {_SOURCE} COMMA (?= BE NOW)"),
     # "is not 250 basis points, as the Application Form states, but 205 basis points"
     drop(
         f"(?<= BE|COLON) NOT (FIG|TIME) (COMMA? {_SOURCE} (FORMER|FORMERLY|EXTERNAL) {_SOURCE})? COMMA? "

@@ -1,5 +1,6 @@
 """Phrase rules that several clauses use."""
 
+from fx_pipeline.reading.grammar.conditions import When
 from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 
 _KINDS = "(KIND|PAYMENT|TXN)"
@@ -9,6 +10,14 @@ _SMALL = "(FOR|ON|TO|ALL|BE)*"
 def _both_kinds(one: str, other: str) -> set[str] | None:
     return {"kind"} if one != other and "refund" in (one, other) else None
 
+
+def if_every_line(*heads: When | None) -> bool | None:
+    """For a rule that may drop "a payment", but not "a refund"."""
+    return None if any(head and head.marks for head in heads) else True
+
+
+WHEN_CONVERTING = Rule("IF (ACQUIRER|MERCHANT)? CONVERT {HEAD}? (?! HEAD|COND)", "", if_every_line)
+"""Drops "when we convert a payment"."""
 
 NEGATED_COMPARISONS = (
     Rule("MAY? (NOT|NO) BE? (GT|AFTER)", "LE"),  # "in no event exceed"
@@ -74,5 +83,7 @@ SALES_AND_REFUNDS = (
     Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
     # "currencies and also for credit notes"
     Rule("(?<= CURRENCY|TXN) COMMA? AND ALSO (FOR|ON|TO) KIND $", "COVERS", lambda: {"kind"}),
+    # "for all currencies and for sales as well as refunds"
+    Rule("(?<= CURRENCY) COMMA? AND (FOR|ON|TO)? {BOTHKINDS} $", "COVERS"),
     Rule("BOTHKINDS", "TXN"),
 )

@@ -34,6 +34,13 @@ _LISTS = (
 
 _REMARKS = (
     drop("^ IF (?= COLON? (WHICH|HOW))"),  # "Which"
+    # "A card issued in CAD is accepted": the card's own currency is not the one presented.
+    drop(
+        "^ ISSUED UNKNOWN? (CUR|ANOTHER|OTHER|ALL|CURRENCY|COMMA|SUCHAS|OR|EXAMPLE)* "
+        "(MAY|BE|CONTINUES)+ ACCEPT "
+        "(COMMA? (IF|BUT) (TXN|IT) BE ACCEPT)? ((ONE THOSE)? $|(?= COMMA BUT))"
+    ),
+    drop("BE REPLACE BY (?= (REVOKED|ADD) CUR)"),  # "is amended by deleting HKD"
     # "Need more currencies? Just get in touch"
     drop(
         f"^ IF (ASK|MERCHANT|TO|ADD|ACCEPT)* {_ANOTHER}? (CURRENCY|ONE) COMMA {_NO_CURRENCY} (ASK|NOTICE) "
@@ -91,6 +98,9 @@ _OPEN_ENDS = (
         "CURRENCY [^CUR THOSE]* $"
     ),
     refuse("MAY (ALSO|BE)* (ADD|REVOKED|REFUSE|SETTLE)"),  # "may be withdrawn"
+    # "Settlement may be made in GBP" allows it, and does not rule out another currency.
+    refuse("SETTLE (TO|FOR|ALL|TXN|MERCHANT|ACQUIRER)* MAY (?! NOT|.* ONLY)"),
+    refuse("(ACQUIRER MAY|(?<! CUSTOMER|THEY) MAY BE) ALSO? PAY (?! BY CUSTOMER)"),  # "We may pay you"
     refuse("(^|(?<= COMMA|AND|SEMI)) MERCHANT PAY"),  # "Merchant pays"
     refuse("ONE (?= CUR)"),  # "one of EUR and USD"
 )
@@ -105,12 +115,15 @@ _VERBS = (
     Rule("SETTLE (BE)? NOT ACCEPT CURRENCY? BUT", "SETTLE"),
     # "GBP, and never in the presentment currency"
     drop("(?<= CUR) COMMA? (AND? NOT|RATHER) ((ACCEPT|TXN) CURRENCY?|CURRENCY (TXN|ACCEPT))"),
+    # "in sterling for all Transactions made in an Approved Currency"
+    drop("((?<= SETTLE CUR)|(?<= SETTLE MERCHANT CUR)) FOR ALL TXN ACCEPT CURRENCY $"),
     Rule("(?<= CUR) COMMA? (AND? NOT|RATHER|BUT NOT) (?= CUR)", "ANDNOT"),  # "CAD and USD, but not in MXN"
     # "No Transaction shall be presented in a currency other than AUD or USD"
     Rule(f"(NO TXN|NOT|NO CURRENCY) {_CHAFF}* EXCEPT (?= CUR)", "ACCEPT"),
     Rule(f"(NOT|NO) {_CHAFF}* {_VERB}", "REFUSE"),  # "not be presented"
     # "application to add CNY has been"
     Rule(f"ASK (TO|FOR)? (ADD|ACCEPT)? (?= CUR {_CHAFF}* REFUSE)", "REFUSE"),
+    Rule("^ MERCHANT ASK (ACQUIRER FOR)? (?= CUR)", "INITIAL"),  # "The Merchant applied for EUR and USD"
     drop("(?<= EXCEPT CUR) COMMA WHICH (MAY|BE|ACQUIRER)* REFUSE $"),  # "TRY, which may not be presented"
     drop("(^ INSTEAD|ASK (?= (BE|WAS) ACCEPT))"),  # "application was approved"
     Rule("REVOKED", "WITHDRAWN"),

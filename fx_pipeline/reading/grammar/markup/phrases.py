@@ -76,8 +76,8 @@ _LIMITS = (
     Rule("MAY? NOT MARKUP BE? GT {FIG}", "VALUE", Limit),
     # "No future review may take it above 300 basis points"
     Rule(
-        "(^|(?<= COMMA|AND)) (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN|EITHER|FIGURE|ALL"
-        "|THOSE)+ GT {FIG|NUM}",
+        "(^ ACQUIRER?|(?<= COMMA|AND)) (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN|EITHER"
+        "|FIGURE|ALL|THOSE)+ GT {FIG|NUM}",
         "VALUE",
         Limit,
     ),

@@ -1,11 +1,11 @@
 """C.3's last rules: they leave only what `limbs` can take, so that any other word stops the reading."""
 
 from fx_pipeline.reading.grammar.conditions import ALWAYS
-from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
+from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS, WHEN_CONVERTING
 from fx_pipeline.reading.grammar.text.rules import Rule, drop
 
 PLAIN_WORDS = (
-    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),  # "whenever we convert a payment"
+    WHEN_CONVERTING,
     Rule("(BUT|COMMA) ONLY (IF|FOR|ON|TO)", "IF"),  # "but only if"
     # "or is presented in EUR"
     Rule("((?<= BE HEAD OR)|(?<= BE HEAD COMMA OR)) BE PRESENTED* (?= COND)", "HEAD", lambda: ALWAYS),

@@ -22,7 +22,7 @@ _BACK_TO_A_VALUE = (
     Rule("THOSE (?= PRESENTED|IN CUR|CAPTURE|FOR? (GE|GT|LE|LT|NUM))", "LASTHEAD"),
     Rule("THOSE", "IT"),
     # "in excess of that amount"
-    Rule("(?<= GE|GT|LE|LT|FROM|UPTO) (THAT|IT) (SIZE|FIGURE)? (?! MARKUP|RATE|DAY)", "LASTSIZE"),
+    Rule("(?<= GE|GT|LE|LT|FROM|UPTO) (THAT|IT) (SIZE|FIGURE)? (?! MARKUP|RATE|DAY|CUT|RAISE)", "LASTSIZE"),
 )
 _STANDS_FOR = {
     "LASTDATE": ("DATE",),

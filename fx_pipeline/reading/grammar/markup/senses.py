@@ -20,6 +20,7 @@ _NAMES_OF_THE_MARKUP = (
 _HOW_IT_ENTERS_THE_RATE = (
     # "reference rate uplifted by 175 basis points"
     drop("(?<= REFRATE) BE? (RAISE|LOWER) BY (?= MARKUP? AT? FIG)"),
+    drop("(?<= REFRATE) BE? RAISE (?= MARKUP FIG)"),  # "reference rate is increased with a margin of"
     # "rate of exchange shall be increased by a margin of 2,25 per cent"
     drop("(?<= RATE) BE? (RAISE|LOWER) BY (?= MARKUP AT? FIG)"),
     drop("(?<= ACQUIRER) RAISE (?= REFRATE BY (MARKUP|FIG))"),  # "Acquirer increases the reference rate by"
@@ -40,9 +41,21 @@ _NEAR_MISSES = (
     refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),  # "Above 100 Transactions"
 )
 
+_SETTLEMENT_DAY = "(DAY (ON|WHICH|TXN)* SETTLE|SETTLE DAY|SETTLEDAY)"
+
 _LABELS = (
     # "The date of settlement is irrelevant"
-    drop("^ DAY (ON|WHICH|TXN)* SETTLE BE? (IRRELEVANT|REVOKED) $"),
+    drop(f"(^|SEMI|COMMA AND) {_SETTLEMENT_DAY} BE? (IRRELEVANT|REVOKED) $"),
+    # "It is the capture date that counts, not the payout date"
+    drop(f"^ (IT BE)? CAPTURE THAT? APPLY (COMMA? AND? (NOT|RATHER) {_SETTLEMENT_DAY})? $"),
+    drop("^ COMMA (WHICH WAS)? CONSENT ON DATE COMMA"),  # "Under this Schedule, signed on 12 May 2026,"
+    # "2.15%, until it falls to 1.95% for captures from"
+    Rule(
+        "(?<= FIG) COMMA? UPTO (?= IT (CUT|RAISE) TO FIG FOR (TXN|THOSE)? CAPTURE (GE|FROM|AFTER) DATE)",
+        "SEMI",
+    ),
+    # "in NOK as in any other currency"
+    Rule("COMMA PRESENTED CUR ALL OTHER CURRENCY COMMA", "COVERS", lambda: {"currency"}),
     drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),  # "Two rates of margin apply"
     drop("^ MARKUP BE? (RAISE|CHANGE) $"),  # "markup's going up"
     drop("FIGURE NUM (?= CURRENCY|OPEN|COLON)"),  # "Tier 1 currencies"
@@ -73,6 +86,11 @@ _NEGATIONS = (
         "KIND",
         lambda it, other: it if it != other else None,
     ),
+    # "extends neither to sales in USD nor to refunds in other currencies"
+    Rule("(?<= APPLY) NEITHER (?= (TO|FOR|ON)? (KIND|CUR|TXN) .* NOR (TO|FOR|ON))", "NOT"),
+    Rule("NOR (?= (TO|FOR|ON) [^FIG]* $)", "OR"),
+    # "No other Transaction qualifies for it, and each carries"
+    Rule("^ NO OTHER TXN APPLY IT (COMMA? AND|SEMI) (ALL|IT) (?= APPLY)", "OTHERWISE"),
     Rule("(?<= CURRENCY) BUT (?= CUR)", "EXCEPT"),  # "currency but EUR carry"
     Rule("IF COMMA AND ONLY IF COMMA", "IF"),  # "if, and only if"
 )

@@ -5,6 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
+from fx_pipeline.reading.grammar.text.tokens import INDEFINITE
 
 
 class Day(NamedTuple):
@@ -31,6 +32,10 @@ def _signed(day: Day, sign: str, count: Decimal) -> Day | None:
 
 def _anchor(event: str) -> Day:
     return Day({"CAPTURE": "capture", "SETTLE": "settlement"}.get(event, event), 0)
+
+
+def _if_indefinite(article: str) -> str | None:
+    return article if article == INDEFINITE else None
 
 
 _EVENT = "{CAPTURE|SETTLE|EVENT}"
@@ -80,6 +85,13 @@ OFFSETS = (
         lambda number: "period" if number == "several" else None,
     ),
     refuse("(ALL|ONE NUM) BD (BEFORE|AFTER|FOLLOWING|PRECEDING)"),  # "any Business Day before"
+    # "A Business Day after capture" and "a previous Business Day" may be any of several.
+    Rule(
+        "{BD} (THAT|WHICH)? BE? (AFTER|BEFORE|FOLLOWING|PRECEDING|NEXT|LATER|GE|LE)",
+        "UNKNOWN",
+        _if_indefinite,
+    ),
+    Rule("{NEXT|FOLLOWING|PRECEDING|PREVIOUS|EARLIER|LATER} (BD|DAY|ONE)", "UNKNOWN", _if_indefinite),
     refuse("^ ACQUIRER PUBLISH? RATEDAY $"),  # "Acquirer sets the rate date"
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} BD", "VALUE", _signed),  # "capture date + 2 Business Days"
     Rule("{ANCHOR} {PLUS|MINUS|DASH} {NUM} (?= [^SEMI]* INBD)", "VALUE", _signed),

@@ -60,6 +60,11 @@ SOURCES = (
         "TIME",
         lambda number: clock(number) if number.as_tuple().exponent == -2 else None,
     ),
+    drop("(?<= PUBLISH) ABOUT TIME (OPEN? ZONE CLOSE?)? (ON? DAILY)? $"),  # "published at about 11:00"
+    drop("(?<= CUTOFF BE) FROM TO (?= TIME)"),  # what is left of "brought forward from 21:00 to noon"
+    drop("(?<= BE NOT) ONE (?= (ACQUIRER|MERCHANT) APPLY)"),  # "is not the one we use"
+    # "not to the following but to the preceding Business Day"
+    drop("NOT (TO|BY|ON|THAT)? (NEXT|FOLLOWING|PRECEDING|PREVIOUS) BUT"),
     # "published at 16:00 on the settlement"
     drop("(?<= RATE|PUBLISH) AT TIME (OPEN? ZONE CLOSE?)? (?= ON|FOR|COMMA|$)"),
     # "and days are counted in Business Days"

@@ -14,7 +14,7 @@ from fx_pipeline.reading.grammar.rate_date.phrases import (
     TIMES,
     on_time_counts_as,
 )
-from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS
+from fx_pipeline.reading.grammar.shared_phrases import SMALL_WORDS, WHEN_CONVERTING, if_every_line
 from fx_pipeline.reading.grammar.text.rules import Rule, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, Tokens, tag_set, tags_of, values_of
 from fx_pipeline.reading.grammar.unread import Unread, quote, require_only, unaccounted
@@ -50,6 +50,7 @@ _DENIALS = (
     ),
     # "capture date and the authorisation date are irrelevant"
     Rule("{VALUE} (AND|OR) (?= DENIED)", "DENIED"),
+    drop(f"(?<= DENIED) BUT (?= {_CHAFF} VALUE)"),  # "not the day that follows but the one before"
     # "nor the date of capture has any bearing on the rate"
     drop("(?<= DENIED) (ALL? BEARING|CHANGE|NOEFFECT) ON? RATE?"),
 )
@@ -60,10 +61,11 @@ _PLAIN_WORDS = (
     drop("COMMA THEN IT $"),  # "in which case it"
     # "all other transactions the rate"
     Rule("(ALL? OTHER|OTHERWISE|IF (IT|THAT) BE? NOT (?= COMMA|$))", "OTHERWISE"),
-    drop("IF (ACQUIRER|MERCHANT)? CONVERT HEAD? (?! HEAD|COND)"),  # "When we convert a payment"
+    WHEN_CONVERTING,
     drop("(?<= COND|OTHERWISE|ALL) CAPTURE"),  # "Weekend captures"
     drop("COMMA? AND? NOT THAT? ALL (EARLIER|LATER|OTHER) DAY $"),  # "and not that of any earlier day"
-    drop("^ IF (ONE|MERCHANT|HEAD|BE)* CAPTURE HEAD? COMMA"),  # "When one of your payments is captured"
+    # "When one of your payments is captured"
+    Rule("^ IF (ONE|MERCHANT)* {HEAD}? BE? CAPTURE {HEAD}? COMMA", "", if_every_line),
     drop("(?<= VALUE) (COMMA|DENIED)* TO NEAREST BD"),  # "rolls back to the nearest Business Day"
     # "on a business day and you get"
     drop("(?<= COND) COMMA? AND (?= (MERCHANT|ACQUIRER|IT) (APPLY|BE) (RATE|FOR|THAT)* VALUE)"),
@@ -82,6 +84,8 @@ _CUT_OFF_DEFINED = (
         "(ALL|BD|DAY|ON|APPLY|FOR|TO|HEAD)* (SEMI|COLON|OPEN|COMMA AND|COMMA SO|DASH|$)"
     ),
 )
+# "Where both conditions are met it takes that rate" only repeats the sentence before.
+_REPEATED = (drop("^ BOTHMET COMMA? (IT|TXN)? APPLY THAT DAY? RATE (COMMA|SEMI)? AND?"),)
 _INERT = PUNCTUATION | tag_set("HEAD COVERS INSTEAD DESPITE THEN")
 _ABOUT_THE_RATE = tag_set("RATE RATEDAY SHEET SAMEDAY")
 
@@ -142,6 +146,8 @@ def _only_if(tokens: Tokens) -> Tokens:
 
 def _take(sentence: Sentence, found: Statements) -> None:
     tokens = tuple(_named(token, found.names) for token in sentence.tokens if token.tag != "DEFINED")
+    if found.provisions and {"day", "time"} <= found.provisions[-1].when.dimensions:
+        tokens = compose(tokens, _REPEATED)
     tokens = _only_if(compose(tokens, (*CLOSED_CONDITIONS, *OFFSETS, *LINES, *_DENIALS)))
     found.denied += values_of(tokens, "DENIED")
     found.ignores_time |= any("time" in covers for covers in values_of(tokens, "COVERS"))

@@ -53,6 +53,10 @@ _NOT_A_CONDITION = (
 
 _PRECISION = (
     *INTO_THE_SETTLEMENT_CURRENCY,
+    # What is left of "Although tax is rounded to the nearest cent, converted amounts are not".
+    drop("^ COMMA CONVERT (TXN|AMOUNT)+ BE NOT $"),
+    # "That rule does not extend to converted amounts, which are"
+    drop("^ THAT NOT APPLY TO? CONVERT (TXN|AMOUNT)+ COMMA WHICH (?= .* (MODE|NEAREST|DROP|METHOD))"),
     refuse("(?<= AMOUNT|TXN) WAS"),  # "amounts were"
     # "No rounding takes place until the final amount is"
     Rule("NOROUNDING (UPTO|BEFORE) [^COMMA SEMI MODE KIND CUR NUM UNKNOWN]*", "ROUND"),

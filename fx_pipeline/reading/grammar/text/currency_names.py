@@ -76,10 +76,58 @@ def _name(words: list[Token], word: Token, unit: str) -> None:
         found = _named_before(words, end, unit) if end < start else None
 
 
+@cache
+def _countries() -> dict[tuple[str, ...], str]:
+    """The usual codes by the name of their country, with which each code begins."""
+    from babel import Locale
+
+    names = Locale("en").territories
+    # The lev is giving way to the euro, and the euro has no one country.
+    codes = _listed("CODE").keys() - {"BGN", "EUR"}
+    return {
+        tuple(str(word.value) for word in words_of(names[code[:2]].removesuffix(" SAR China"))): code
+        for code in codes
+    }
+
+
+def _country_at(words: list[Token], at: int) -> tuple[int, str] | None:
+    at += at < len(words) and words[at].value == "the"
+    if at < len(words) and words[at].tag == "WORD" and words[at].text.istitle():
+        for end in range(at + 1, at + _LONGEST_NATIONALITY):
+            if code := _countries().get(tuple(str(word.value) for word in words[at:end])):
+                return end, code
+    return None
+
+
+def _with_countries(words: list[Token]) -> list[Token]:
+    """ "The currencies of Norway and Japan, but not that of Denmark", "the dollars of Canada"."""
+    result: list[Token] = []
+    unit, at = "", 0
+    while at < len(words):
+        word, found = words[at], None
+        if word.value == "of" and result and result[-1].tag == "WORD":
+            noun = result[-1].value
+            if noun in ("currency", "currencies") or noun in _listed("UNIT"):
+                unit = _listed("UNIT").get(noun, "currency")
+                found = _country_at(words, at + 1)
+            elif unit and noun in ("that", "those"):
+                found = _country_at(words, at + 1)
+        elif unit and result[-1].value in _JOINERS:
+            last = next(each for each in reversed(result) if each.value not in _JOINERS)
+            found = _country_at(words, at) if last.tag == "CUR" else None
+        if found and (unit == "currency" or is_counted_in(found[1], unit)):
+            said = [result.pop()] if word.value == "of" else []
+            text = " ".join(each.text for each in said + words[at : found[0]])
+            word, at = Token("CUR", (found[1],), text), found[0] - 1
+        result.append(word)
+        at += 1
+    return result
+
+
 def with_currencies(words: list[Token]) -> list[Token]:
     units = _listed("UNIT")
     result: list[Token] = []
-    for word in words:
+    for word in _with_countries(words):
         if word.tag != "WORD":
             result.append(word)
         elif word.value in units:

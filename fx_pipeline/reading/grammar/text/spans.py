@@ -164,7 +164,7 @@ NAMES = (
 REPORTING = (
     Rule("(?<= TOPIC) (ALSO|TO MERCHANT|FOR ALL? TXN)? SHOW", "REPORTS"),  # "Management reports show"
     # "are shown on the statement"
-    Rule("BE (ALSO|SEPARATE)? SHOW SEPARATE? (ON|FOR)? ALL? MERCHANT? (?= TOPIC)", "REPORTS"),
+    Rule("BE (ALSO|SEPARATE)? SHOW SEPARATE? (ON|FOR)? ALL? MERCHANT? PERIODIC? (?= TOPIC)", "REPORTS"),
     drop("SHOW"),
 )
 

@@ -1,17 +1,19 @@
 """Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
 
 from functools import lru_cache
+from itertools import pairwise
 
 from fx_pipeline.reading.grammar.text.currency_names import with_currencies
 from fx_pipeline.reading.grammar.text.lexicon import Meaning, longest_phrase
 from fx_pipeline.reading.grammar.text.number_words import with_number_words
 from fx_pipeline.reading.grammar.text.rules import compose
 from fx_pipeline.reading.grammar.text.spans import SPANS
-from fx_pipeline.reading.grammar.text.tokens import Token, Tokens
+from fx_pipeline.reading.grammar.text.tokens import INDEFINITE, Token, Tokens
 from fx_pipeline.reading.grammar.text.words import words_of
 
 _ARTICLES = frozenset({"the", "a", "an"})
 _FILLER = "_"
+_NAMES_A_DAY = frozenset({"BD", "NEXT", "FOLLOWING", "PRECEDING", "PREVIOUS", "EARLIER", "LATER"})
 _SHARED = ("filler", "topics", "common")
 
 
@@ -41,6 +43,7 @@ def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int
 def tag(sentence: str, subject: str | None = None) -> Tokens:
     """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
     words = with_currencies(with_number_words(words_of(sentence)))
+    after_a = {id(word) for before, word in pairwise(words) if before.value in ("a", "an")}
     words = _without_articles(words)
     # Phrases may hold a number word ("away from zero"), but no other kind of token.
     spelt = tuple(
@@ -51,7 +54,8 @@ def tag(sentence: str, subject: str | None = None) -> Tokens:
         word = words[start]
         if meaning:
             text = word.text if end == start + 1 else " ".join([each.text for each in words[start:end]])
-            tokens.append(Token(*meaning, text))
+            is_indefinite = meaning[0] in _NAMES_A_DAY and id(word) in after_a
+            tokens.append(Token(meaning[0], INDEFINITE if is_indefinite else meaning[1], text))
         elif word.tag == "WORD":
             tokens.append(word._replace(tag="NAME" if word.text.istitle() else "UNKNOWN"))
         else:

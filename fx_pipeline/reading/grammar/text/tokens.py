@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+INDEFINITE = "indefinite"
+"""The value of a word for a day that follows "a", as in "a Business Day"."""
+
 
 class Token(NamedTuple):
     """A word or phrase: its class, what it means (its type depends on the tag) and its own words."""
