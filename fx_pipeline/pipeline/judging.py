@@ -5,7 +5,9 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.progress import Progress, quietly
+from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.loading import Loaded
@@ -29,13 +31,8 @@ class Judged:
     def batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         """Lines and their findings. It judges afresh on each call, and keeps no batch."""
         corpus = self.loaded.corpus
-        batches = [
-            lines.slice(start, BATCH_LINES)
-            for lines in self.loaded.lines
-            for start in range(0, len(lines), BATCH_LINES)
-        ]
         judge, tally = Judge(corpus, self.readings, self.loaded.reference, self._settings), Tally(corpus)
-        for lines in self._progress(batches, "Judging lines"):
+        for lines in self._progress(_batches(self.loaded.lines), "Judging lines"):
             findings = judge.findings(lines)
             tally.add(lines, findings)
             yield lines, findings
@@ -48,3 +45,13 @@ class Judged:
                 pass
         assert self._finished_tally is not None
         return summarise(self.loaded.corpus, self.readings, self._finished_tally, self._settings)
+
+
+def _batches(tables: list[pa.Table]) -> list[pa.Table]:
+    """Small files are judged together, since each batch has a cost that grows with the whole corpus."""
+    small = concatenated([table for table in tables if len(table) < BATCH_LINES], LINES)
+    return [
+        table.slice(start, BATCH_LINES)
+        for table in (small, *(table for table in tables if len(table) >= BATCH_LINES))
+        for start in range(0, len(table), BATCH_LINES)
+    ]
