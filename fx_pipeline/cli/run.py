@@ -45,10 +45,8 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     snapshot, tables = catalog.refresh(), PeriodTables(settings.store)
     say_refusals(snapshot.refusals)
     say(bounded("", [*snapshot.index["notices"], *catalog.notices], indent=""), to_error=True)
-    known = known_periods(snapshot, tables)
-    periods = (
-        [day for day in known if start <= day <= end] if first or last else stale_periods(snapshot, tables)
-    )
+    known, is_range = known_periods(snapshot, tables), bool(first or last)
+    periods = [day for day in known if start <= day <= end] if is_range else stale_periods(snapshot, tables)
 
     from fx_pipeline.defs.in_process import materialise
 
@@ -56,19 +54,15 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     say([*outcome.notices, *outcome.failures], to_error=True)
     if periods:
         say([f"Ran {counted(len(periods), 'period')} of {len(known):,}.\n", *run_summary(tables, periods)])
+    elif is_range:
+        say(["No period in that range has a statement."])
     else:
-        say(
-            [
-                "No period in that range has a statement."
-                if first or last
-                else f"Nothing is new or changed in {settings.inbox}."
-            ]
-        )
+        say([f"Nothing is new or changed in {settings.inbox}."])
     if outcome.changes:
         say(["\nChanged since the last run:", *bounded("", outcome.changes)])
     if (scores := score_totals(stored("eval_scores", tables, periods)))["statements"]:
         say([_SCORES.format_map(scores)])
-    if (first or last) and (left := [day for day in stale_periods(snapshot, tables) if day not in periods]):
+    if is_range and (left := [day for day in stale_periods(snapshot, tables) if day not in periods]):
         say([f"\nStill stale, outside this range: {listed(left)}. A run without a range redoes them."])
     held = counted(snapshot.index["statement_count"], "statement")
     say([f"\n{settings.store} holds {held}. `fx-pipeline ui` shows the runs."])

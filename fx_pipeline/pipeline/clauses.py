@@ -46,8 +46,8 @@ def find_uses(
     uses = [
         (header["merchant"], each)
         for header in headers
-        for each in own_provisions(header["schedule"] or ())
         if header["schedule"] is not None
+        for each in own_provisions(header["schedule"])
     ]
     named = [header["merchant"] for header in headers if header["schedule"] is None]
     for merchant in dict.fromkeys([*named, *loaded.contracts.merchants()]):

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
+from fx_pipeline.domain.schemas import COST_COLUMNS
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.domain.wording import counted, signed_major
 
@@ -149,17 +150,7 @@ def _costs(row: Row, lines: Sequence[Row]) -> Iterator[str]:
     yield "  Cost against the reference rate, in basis points (positive when the merchant loses):"
     by_currency = [(f"{each['currency']}, {counted(each['lines'], 'line')}", each) for each in row["costs"]]
     by_line = [(f"line {each['line']}, {each['transaction']}, {each['currency']}", each) for each in lines]
-    cells = [
-        [
-            name,
-            f"{abs(each['sheet_value']):,.{row['minor_units']}f}",
-            f"{each['effective_markup_bps']}",
-            ""
-            if each["effective_markup_low_bps"] is None
-            else "{effective_markup_low_bps} to {effective_markup_high_bps}".format_map(each),
-        ]
-        for name, each in (*by_currency, *by_line)
-    ]
+    cells = [[name, *_cost_cells(each, row["minor_units"])] for name, each in (*by_currency, *by_line)]
     has_range = any(cell[-1] for cell in cells)
     yield from aligned(
         ["", f"value {row['settlement_currency']}", "cost", "on neighbouring ECB days" if has_range else ""],
@@ -168,3 +159,12 @@ def _costs(row: Row, lines: Sequence[Row]) -> Iterator[str]:
     )
     if (more := sum(each["lines"] for each in row["costs"]) - len(lines)) > 0:
         yield f"    ... and {counted(more, 'more line')}"
+
+
+def _cost_cells(cost: Row, minor_units: int) -> list[str]:
+    bps, low, high = (cost[name] for name in COST_COLUMNS)
+    return [
+        f"{abs(cost['sheet_value']):,.{minor_units}f}",
+        str(bps),
+        "" if low is None else f"{low} to {high}",
+    ]

@@ -10,7 +10,9 @@ import pyarrow as pa
 from fx_pipeline.domain.columns import Column, table_of, with_column
 from fx_pipeline.domain.inputs import Parsed
 from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
-from fx_pipeline.ingest.text.statement import Line, SheetRate, TextStatement
+from fx_pipeline.ingest.text.lines import Line
+from fx_pipeline.ingest.text.reference import SheetRate
+from fx_pipeline.ingest.text.statement import TextStatement
 
 
 def to_tables(statements: Sequence[TextStatement]) -> Parsed:

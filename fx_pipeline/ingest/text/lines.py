@@ -1,0 +1,98 @@
+"""A text statement's settlement lines."""
+
+import re
+from datetime import date, datetime
+from typing import NamedTuple
+
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.text.doubts import looks_like_a_line
+from fx_pipeline.ingest.text.rows import each_row
+from fx_pipeline.ingest.text.sections import Row, Section
+from fx_pipeline.ingest.text.values import (
+    parse_currency,
+    parse_date,
+    parse_moment,
+    parse_number,
+    parse_rate,
+    shown,
+)
+
+_SPLIT_AMOUNT = re.compile(r"-?[0-9]{1,3} [0-9]{3}(\.[0-9]+)?")
+_LINE_COLUMNS = "# transaction captured settles ccy amount rate date ref rate markup settled"
+
+
+class Line(NamedTuple):
+    """Fields are named after their columns. Numbers stay exact decimal text."""
+
+    line: int
+    transaction: str
+    captured: datetime
+    settles: date
+    currency: str
+    amount: str
+    rate_date: date
+    rate: str
+    markup_bps: str
+    settled: str
+    note: str | None
+    source_page: int | None
+    source_row: int
+    source_text: str
+
+
+def read_lines(section: Section, settlement: str, units: dict[str, int]) -> list[Line]:
+    columns = f"{_LINE_COLUMNS} {settlement.lower()}"
+    rows = []
+    for row in section.rows:
+        if not row.text.startswith("#"):
+            rows.append(row)
+        elif row.text.lower().removesuffix(" note") != columns:
+            raise BadInput(f"the column names are not those of the layout: {columns} note", row.number)
+    lines = each_row(rows, lambda row: _line(row, settlement, units))
+    for expected, line in enumerate(lines, 1):
+        if line.line != expected:
+            cause = f"line {line.line} stands where line {expected} should: a row is missing or out of order"
+            raise BadInput(cause, line.source_row)
+    if not lines:
+        raise BadInput("the statement has no settlement lines", section.heading.number)
+    return lines
+
+
+def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
+    cells = row.text.split(" ", 11)
+    if len(cells) < 11 or not re.fullmatch("[0-9]{1,9}", cells[0]):
+        raise ValueError(f"malformed settlement line {shown(row.text)}: a column is missing or out of place")
+    number, transaction, day, clock, settles, code, amount, rate_date, rate, markup, settled = cells[:11]
+    currency = parse_currency(code)
+    note = cells[11] if len(cells) > 11 else None
+    if note:
+        _refuse_spill(row, settled, note)
+    return Line(
+        int(number),
+        transaction,
+        parse_moment(day, clock),
+        parse_date(settles),
+        currency,
+        parse_number(amount, f"{currency} amount", limits.AMOUNT_DIGITS, units.get(currency, 8)),
+        parse_date(rate_date),
+        parse_rate(rate),
+        parse_number(markup, "markup", limits.BPS_DIGITS, limits.BPS_DECIMALS),
+        parse_number(settled, f"settled {settlement} amount", limits.AMOUNT_DIGITS, units[settlement]),
+        note,
+        row.page,
+        row.number,
+        row.printed.strip(),
+    )
+
+
+def _refuse_spill(row: Row, settled: str, note: str) -> None:
+    """A note must not swallow the next line, a sign, or the rest of an amount such as `1 234.56`."""
+    first = note.split()[0]
+    if looks_like_a_line(note):
+        raise ValueError("two settlement lines stand in one row")
+    if first in ("CR", "DR", "-") and f"{settled} {first}" in row.printed:
+        raise ValueError(f"{first!r} after the settled amount may be its sign; write a leading minus instead")
+    joined = f"{settled} {first}"
+    if _SPLIT_AMOUNT.fullmatch(joined) and joined in re.sub("[\u00a0\u202f]", " ", row.printed):
+        raise ValueError(f"{joined!r} may be one amount or an amount and a note; write it without the space")
