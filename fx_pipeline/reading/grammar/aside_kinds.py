@@ -6,6 +6,7 @@ Unknown words are passed over inside an aside, so each kind errs towards keeping
 from itertools import pairwise
 from typing import NamedTuple
 
+from fx_pipeline.reading.grammar.elsewhere import points_elsewhere
 from fx_pipeline.reading.grammar.subjects import Subject
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose, drop
 from fx_pipeline.reading.grammar.text.tokens import Tokens, tag_set, tags_of
@@ -41,12 +42,6 @@ _STATES_A_MARKUP = Pattern(
 )
 # "The markup is indicative only" unsettles the term, where "the rate at checkout is indicative" does not.
 _NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ GT? BE ONLY? INDICATIVE ONLY? $)"
-# "Further currencies are listed on the dashboard" puts part of the term somewhere else.
-_MORE_ELSEWHERE = Pattern(
-    "((ANOTHER|FURTHER|OTHER) (ACCEPT|SUPPORT)? (CURRENCY|ACCEPT|CUTOFF) .* TOPIC"
-    "|TOPIC .* (ANOTHER|FURTHER|OTHER) (ACCEPT|SUPPORT)? (CURRENCY|CUTOFF)"
-    "|^ (ALL|OTHER|ANOTHER|SUPPORT)* (CURRENCY|OTHER|ANOTHER) (MAY|BE|ON|REPORTS|PUBLISH|MERCHANT)+ TOPIC)"
-)
 _PAST = "(FORMERLY|FORMER|OTHERS)"
 
 _OTHER_TOPICS = (
@@ -81,6 +76,8 @@ _OTHER_TOPICS = (
         "^ [^FIG]* OTHERFEE [^TXN KIND]* FIG [^COMMA]* (GT|PLUS) [^COMMA]* (RATE|REFRATE)",
         _VARIES + "MARKUP CONVERT",
     ),
+    # "rounding of fees to the nearest penny does not apply to them"
+    _kind("^ ROUND (FEE|OTHERFEE) [^COMMA AND BE]* NOT APPLY TO? (IT|CONVERT AMOUNT) $", _OVERRIDES),
     # "This Schedule was signed on 12 May 2026"
     _kind("^ (TERMS|ACQUIRER|MERCHANT) WAS CONSENT", _OVERRIDES + "NAMES VALUES"),
     # "are paid two Business Days after capture"
@@ -100,6 +97,7 @@ _OTHER_TOPICS = (
         "^ [^RATE CONVERT]* (TIME|CUTOFF) [^RATE CONVERT]* (SETTLE|TOPIC)",
         _VARIES + "UNDISCLAIMED RATE CONVERT",
     ),
+    _kind("^ TOPIC (CUTOFF|CLOCK|TIME)+ $", "UNDISCLAIMED"),  # "help desk's closing time has no bearing"
     # "17:00 cut-off in Schedule B governs funding only"
     _kind(
         "^ [^RATE CONVERT]* CUTOFF [^RATE CONVERT]* ((SETTLE|TOPIC) ONLY|ONLY (TO|FOR)? (SETTLE|TOPIC))",
@@ -112,7 +110,7 @@ _OTHER_TOPICS = (
     # "Rates are quoted to seven decimal places"
     _kind(
         "^ (RATE|REFRATE) BE? (SO|INDICATIVE|TO|BE|IN|APPLY|UNROUNDED)* (NUM|ORD) DECIMALS "
-        "(AND BE NOT ROUND)? $",
+        "(AND BE NOT ROUND|COMMA (ORD|OR_MORE|FURTHER|ALL)+ (DIGIT|DECIMALS) BE DROP)? $",
         "",
     ),
 )
@@ -132,6 +130,14 @@ _NOT_BINDING = (
         "^ (RATE|TOPIC) [^BE]* (TOPIC|INDICATIVE) [^BE]* BE (ONLY)? INDICATIVE",
         _OVERRIDES + "IF UNLESS EXCEPT FIG",
     ),
+    # "rate on the day of capture is used only to produce an estimate"
+    _kind("^ RATE [^COMMA AND BE]* BE APPLY ONLY (TO|FOR)? INDICATIVE $", _OVERRIDES + "IF UNLESS EXCEPT"),
+    # "That a terminal can display prices in AUD does not make it a presentment currency"
+    _kind(
+        "^ THAT (TOPIC|SHEET) (MAY|INDICATIVE|REPORTS|ACCEPT)+ (CUR|OR|AND|COMMA)+ NOT (IT|EITHER|THAT|CUR)+ "
+        "ACCEPT CURRENCY? $",
+        "",
+    ),
     _kind("^ .? EXAMPLE", _OVERRIDES),  # "for example EUR and USD"
     # "On a sale of EUR 100.00 at a reference rate of 0.8500, for example, the markup comes to GBP 1.79"
     _kind("NUM .* COMMA EXAMPLE COMMA .* NUM", _OVERRIDES + "GT GE LT LE OR_MORE"),
@@ -148,7 +154,7 @@ _NOT_BINDING = (
 
 _HISTORY = (
     # "Merchant's request for a markup of 130 basis points on NOK was not accepted"
-    _kind("^ [^SEMI]* REQUEST .* ((WAS|BE) BUT? REVOKED|REFUSED) $", _PROVISOS + "NOT"),
+    _kind("^ [^SEMI COMMA]* REQUEST .* ((WAS|BE) BUT? REVOKED|REFUSED) $", _PROVISOS + "NOT"),
     # "former cut-off of 16:00 has been abolished"
     _kind(
         f"^ (?! FORMER MARKUP (ON|FOR|IN) (KIND|CUR)) .* ({_PAST} .* REVOKED|REVOKED .* {_PAST})",
@@ -271,7 +277,7 @@ def is_aside(tokens: Tokens, subject: Subject, *, follows_aside: bool = False) -
     said = without_disclaimers(tokens)
     if not said:
         return follows_aside or not tags_of(tokens).isdisjoint(("TOPIC", "TERMS"))
-    if _MORE_ELSEWHERE.found_in(said) and "INDICATIVE" not in tags_of(said):
+    if points_elsewhere(said):
         return False
     traits = _traits(said, subject) | (set() if follows_aside else {"FIRST"})
     if len(said) == len(tokens):

@@ -14,6 +14,7 @@ _NEW_SUBJECTS = tag_set("TOPIC OTHERFEE SEPARATE RESERVE NOTICE NOW")
 _AFTER_A_COMMA = tag_set("AND BUT EXAMPLE SO BECAUSE EVEN_IF")
 _SUBORDINATING = ("although", "though", "while", "whilst", "whereas")
 _PAST = tag_set("FORMERLY FORMER OTHERS")
+_TERMS = tag_set("CONVERT RATE REFRATE MARKUP")
 _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
 )
@@ -43,6 +44,9 @@ def _opens_an_insertion(tokens: Tokens, at: int) -> bool:
 def _opens_a_part(tokens: Tokens, at: int) -> bool:
     before, tag, following = (token.tag for token in tokens[at - 1 : at + 2])
     if tag == "COMMA":
+        if following == "WHICH" and before in _TERMS and "NOEFFECT" in tags_of(tokens[:at]):
+            # "That does not affect the markup, which is ..." goes on to state the term.
+            return True
         # ", however," and ", for example," part nothing.
         is_parenthetic = tags_of(tokens[at + 1 : at + 3]) in ({"BUT", "COMMA"}, {"EXAMPLE", "COMMA"})
         return following in _AFTER_A_COMMA and not is_parenthetic

@@ -1,7 +1,9 @@
 """Settles a currency name that fits several currencies, where the clause itself says which is meant."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
+from fx_pipeline.reading.grammar.text.currency_names import is_counted_in
 from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, compose
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Token, tags_of, values_of
 
@@ -17,6 +19,18 @@ _DEFINITION = (
 _SETTLED_IN_POUNDS = Pattern(
     "(SETTLE|PAY MERCHANT|CONVERT .? TO) [^CUR AMBIGUOUS ACCEPT CUSTOMER]* AMBIGUOUS [^CUR AMBIGUOUS]* $"
 )
+
+
+def _with_amounts_settled(sentence: Sentence) -> Sentence:
+    """In "a sale in USD of twelve thousand dollars", the dollars are those just named."""
+    tokens = list(sentence.tokens)
+    named = set(values_of(tokens, "CUR"))
+    for at, (before, token) in enumerate(pairwise(tokens), 1):
+        if (before.tag, token.tag) == ("NUM", "AMBIGUOUS") and len(named) == 1:
+            (codes,) = named
+            if is_counted_in(codes[0], token.value):
+                tokens[at] = Token("CUR", codes, token.text)
+    return sentence._replace(tokens=tuple(tokens))
 
 
 def with_definitions(sentences: Sequence[Sentence]) -> list[Sentence]:
@@ -35,7 +49,7 @@ def with_definitions(sentences: Sequence[Sentence]) -> list[Sentence]:
                 else each
                 for each in sentence.tokens
             )
-            sentence = sentence._replace(tokens=tokens)
+            sentence = _with_amounts_settled(sentence._replace(tokens=tokens))
         if "DEFINED" not in tags_of(sentence.tokens):
             result.append(sentence)
     return result

@@ -36,7 +36,7 @@ _CONSEQUENCES = (Rule("(?<= COND|HEAD) COMMA IF (?= (IT|INSTEAD)* VALUE)", "THEN
 _INCLUSIONS = (
     Rule(
         "((?<= OTHERWISE)|(?<= OTHERWISE HEAD)) (COMMA|OPEN) INCLUDING {HEAD|COND} {HEAD|COND}? {HEAD|COND}? "
-        "(COMMA|CLOSE)",
+        "COVERS? (COMMA|CLOSE)",
         "INCLUDED",
         lambda *conditions: all_of(filter(None, conditions)),
     ),

@@ -80,7 +80,7 @@ SALES_AND_REFUNDS = (
     # "No distinction is made between sales and refunds"
     Rule("(NODISTINCTION {BOTHKINDS}|{BOTHKINDS} BE? NODISTINCTION)", "COVERS", lambda *_: {"kind"}),
     # "Refunds are not treated differently"
-    Rule("^ {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
+    Rule("(^|(?<= COMMA AND)) {KIND} BE? NODISTINCTION (FROM KIND)? $", "COVERS", lambda _: {"kind"}),
     # "currencies and also for credit notes"
     Rule("(?<= CURRENCY|TXN) COMMA? AND ALSO (FOR|ON|TO) KIND $", "COVERS", lambda: {"kind"}),
     # "for all currencies and for sales as well as refunds"

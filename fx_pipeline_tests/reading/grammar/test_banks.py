@@ -11,13 +11,14 @@ from fx_pipeline_tests.reading.grammar.banks import BANKS, FOLDER, agree, terms_
 FLOORS = {
     "batch-1": (25, 36, 22),
     "batch-2": (25, 35, 22),
-    "batch-3": (25, 35, 20),
+    "batch-3": (25, 35, 21),
     "batch-4": (25, 34, 19),
     "batch-5": (25, 35, 21),
     "batch-6": (25, 36, 18),
     "batch-7": (25, 36, 24),
+    "batch-8": (25, 36, 24),
     "dev": (50, 91, 57),
-    "wordings": (0, 437, 53),
+    "wordings": (0, 437, 64),
 }
 
 

@@ -34,6 +34,8 @@ _LISTS = (
 
 _REMARKS = (
     drop("^ IF (?= COLON? (WHICH|HOW))"),  # "Which"
+    # "The rate sheet also lists JPY and CHF, but neither is a contracted currency"
+    Rule("^ INITIAL (?= CUR COMMA BUT NEITHER BE ACCEPT CURRENCY? $)", "REFUSE"),
     # "A card issued in CAD is accepted": the card's own currency is not the one presented.
     drop(
         "^ ISSUED UNKNOWN? (CUR|ANOTHER|OTHER|ALL|CURRENCY|COMMA|SUCHAS|OR|EXAMPLE)* "

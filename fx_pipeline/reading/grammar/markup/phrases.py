@@ -77,7 +77,7 @@ _LIMITS = (
     # "No future review may take it above 300 basis points"
     Rule(
         "(^ ACQUIRER?|(?<= COMMA|AND)) (NO|NOTHING) (NOW|CHANGE|RAISE|MAY|APPLY|IT|MARKUP|BE|TXN|EITHER"
-        "|FIGURE|ALL|THOSE)+ GT {FIG|NUM}",
+        "|FIGURE|ALL|THOSE|ALLOW)+ GT {FIG|NUM}",
         "VALUE",
         Limit,
     ),

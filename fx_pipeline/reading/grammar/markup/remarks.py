@@ -6,7 +6,7 @@ from fx_pipeline.reading.grammar.conditions import CONDITION_TAGS, condition_of
 from fx_pipeline.reading.grammar.limbs import PUNCTUATION
 from fx_pipeline.reading.grammar.markup.plain_words import PLAIN_WORDS
 from fx_pipeline.reading.grammar.markup.values import NOUN
-from fx_pipeline.reading.grammar.provisions import Provision
+from fx_pipeline.reading.grammar.provisions import Provision, cases_over
 from fx_pipeline.reading.grammar.text.rules import Pattern, compose
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, values_of
 from fx_pipeline.reading.grammar.unread import require_only, unaccounted
@@ -30,6 +30,8 @@ PROMISE = Pattern(
     "^ [^NO NOT ONLY THAT IT]* ((APPLY|BE) (ACQUIRER|MERCHANT)? (LESS|MORE|LOWER|DIFFERENT)|DEPENDS) "
     "[^ONLY NOT]* $"
 )
+# "A sale of exactly 5,000.00 does not qualify"
+AT_THE_EDGE = Pattern(f"^ HEAD EXACTLY AMOUNT (NOT? FITS|NOT? APPLY {_THAT_FIGURE}) $")
 
 _DENYING = tag_set("NO NOT OTHER FURTHER SEPARATE DIFFERENT QUALIFIER RAISE NIL LARGER BEYOND DISCOUNT CUT")
 _PROMISING = tag_set("LESS MORE DIFFERENT DEPENDS LARGER BEYOND")
@@ -70,6 +72,19 @@ def check_no_concession(sentence: Sentence, provisions: Sequence[Provision]) -> 
     """Such a sentence adds nothing, unless the clause did give those lines a figure of their own."""
     marks = _marks(_rest(sentence, _DENYING))
     if not provisions or any(each.when.marks & marks for each in provisions):
+        raise unaccounted(sentence)
+
+
+def check_edge(sentence: Sentence, provisions: Sequence[Provision]) -> None:
+    """Such a sentence must only confirm the side on which the last provision put its threshold."""
+    lines, amount = sentence.tokens[0].value, sentence.tokens[2].value
+    when = provisions[-1].when if provisions else None
+    if when is None or ("size", amount.number) not in when.marks or "date" in when.dimensions:
+        raise unaccounted(sentence)
+    currencies = [code for dimension, code in when.marks if dimension == "currency"]
+    cases = cases_over(kind=("sale", "refund"), currency=[*currencies, ""], size=[amount.number])
+    qualifies = any(lines.holds(case) and when.holds(case) for case in cases)
+    if qualifies == bool(values_of(sentence.tokens, "NOT")) or amount.unit not in (None, *currencies):
         raise unaccounted(sentence)
 
 

@@ -54,6 +54,19 @@ _LABELS = (
         "(?<= FIG) COMMA? UPTO (?= IT (CUT|RAISE) TO FIG FOR (TXN|THOSE)? CAPTURE (GE|FROM|AFTER) DATE)",
         "SEMI",
     ),
+    # "AUD bears the same markup as every other currency, namely"
+    Rule(
+        "^ CUR SO? APPLY SAME MARKUP ALL OTHER CURRENCY (COMMA|COLON) (?= FIG)",
+        "COVERS",
+        lambda: {"currency"},
+    ),
+    drop("(?<= DATE APPLY) FORMER (?= MARKUP? FIG)"),  # "up to 31 July 2026 bear an introductory markup of"
+    # "Is the markup different for refunds? No,"
+    drop("^ IF BE MARKUP DIFFERENT (FOR|ON) KIND COMMA NO (COMMA|DASH|COLON) (?= IT BE SAME)"),
+    Rule(
+        "(?<= FIG) (ON|FOR|TO) MOST (PAYMENT|TXN) $", "YIELDS"
+    ),  # "2% on most payments" needs its exceptions
+    Rule("(?<= FIG) COMMA WHICH BE LT (?= FIG CEILING $)", "SEMI"),  # "which is below the 3% ceiling"
     # "in NOK as in any other currency"
     Rule("COMMA PRESENTED CUR ALL OTHER CURRENCY COMMA", "COVERS", lambda: {"currency"}),
     drop("^ NUM (RATE|MARKUP|FIGURE)+ (APPLY|BE)? COLON"),  # "Two rates of margin apply"

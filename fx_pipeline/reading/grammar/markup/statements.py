@@ -77,6 +77,8 @@ def _take(sentence: Sentence, found: Statements) -> None:
         sentence = sentence._replace(tokens=tokens)
     if "VALUE" in tags:
         _provide(sentence, found)
+    elif remarks.AT_THE_EDGE.found_in(tokens):
+        remarks.check_edge(sentence, found.provisions)
     elif remarks.NO_CONCESSION.found_in(tokens):
         remarks.check_no_concession(sentence, found.provisions)
     elif is_ranking(tokens):
@@ -95,6 +97,7 @@ def _is_remark(tokens: Tokens) -> bool:
     tags = tags_of(tokens)
     return "VALUE" not in tags and (
         not tags.isdisjoint(("STANDARD", "SAME", "CUMULATIVE"))
+        or remarks.AT_THE_EDGE.found_in(tokens)
         or is_ranking(tokens)
         or any(each.found_in(tokens) for each in (remarks.NO_CONCESSION, remarks.PROMISE, remarks.NARROWING))
     )

@@ -30,6 +30,10 @@ def _signed(day: Day, sign: str, count: Decimal) -> Day | None:
     return _after(day, count) if sign == "PLUS" else _before(day, count)
 
 
+def _if_restated(day: Day, count: Decimal, way: str) -> Day | None:
+    return day if day.offset == (count if way == "LATER" else -count) else None
+
+
 def _anchor(event: str) -> Day:
     return Day({"CAPTURE": "capture", "SETTLE": "settlement"}.get(event, event), 0)
 
@@ -103,6 +107,9 @@ OFFSETS = (
     Rule("(NEXT|FOLLOWING) BD RATE? COMMA? ROLL? FROM {ANCHOR}", "VALUE", _after),
     Rule("{ANCHOR} PLUS {NUM} DAY?", "VALUE", lambda day, count: None if count else day),  # "T+0"
     drop("INBD"),
+    # "last Business Day but one before settlement"
+    Rule("PREVIOUS BD BUT ONE (BEFORE|PRECEDING) {ANCHOR}", "VALUE", lambda day: _before(day, 2)),
+    Rule("NEXT BD BUT ONE (AFTER|FOLLOWING) {ANCHOR}", "VALUE", lambda day: _after(day, 2)),
     # "back two Business Days from the day of capture"
     Rule("ROLL? EARLIER BY? {NUM} BD FROM {ANCHOR}", "VALUE", _before),
     # "counts forward three Business Days from capture"
@@ -144,6 +151,8 @@ OFFSETS = (
     # "capture date and use the rate from two Business Days later"
     Rule("{ANCHOR} (COMMA|AND|THEN|APPLY|RATE|FROM|FOR)+ {NUM} BD LATER", "VALUE", _after),
     Rule("{ANCHOR}", "VALUE"),
+    # "that is, two Business Days earlier"
+    Rule("{VALUE} COMMA (THATIS|THAT BE) COMMA? {NUM} BD {EARLIER|LATER} $", "VALUE", _if_restated),
     # "first Business Day of the month"
     Rule(
         "{ORD} (?= (NEXT|FOLLOWING|PRECEDING)? BD)",

@@ -63,6 +63,7 @@ SOURCES = (
     drop("(?<= PUBLISH) ABOUT TIME (OPEN? ZONE CLOSE?)? (ON? DAILY)? $"),  # "published at about 11:00"
     drop("(?<= CUTOFF BE) FROM TO (?= TIME)"),  # what is left of "brought forward from 21:00 to noon"
     drop("(?<= BE NOT) ONE (?= (ACQUIRER|MERCHANT) APPLY)"),  # "is not the one we use"
+    drop("(?<= APPLY|RATE) (COMMA|AND)+ NOT FORMER $"),  # "and not the previous one's"
     # "not to the following but to the preceding Business Day"
     drop("NOT (TO|BY|ON|THAT)? (NEXT|FOLLOWING|PRECEDING|PREVIOUS) BUT"),
     # "published at 16:00 on the settlement"

@@ -57,6 +57,8 @@ _PRECISION = (
     drop("^ COMMA CONVERT (TXN|AMOUNT)+ BE NOT $"),
     # "That rule does not extend to converted amounts, which are"
     drop("^ THAT NOT APPLY TO? CONVERT (TXN|AMOUNT)+ COMMA WHICH (?= .* (MODE|NEAREST|DROP|METHOD))"),
+    # "any part of a penny, even nine tenths, is"
+    Rule("(?<= UNIT) COMMA {MODE} NUM PART COMMA", "", lambda word: True if word == "even" else None),
     refuse("(?<= AMOUNT|TXN) WAS"),  # "amounts were"
     # "No rounding takes place until the final amount is"
     Rule("NOROUNDING (UPTO|BEFORE) [^COMMA SEMI MODE KIND CUR NUM UNKNOWN]*", "ROUND"),
