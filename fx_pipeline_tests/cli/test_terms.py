@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from fx_pipeline.domain.terms import MarkupTerms
 from fx_pipeline_tests.building import ORDER_FORM, TERMS_FILE, fx, json_lines, statement, write
 from fx_pipeline_tests.contract_papers import needs_tesseract, pdf, schedule, wrapped
+from fx_pipeline_tests.model_stub import ModelStub, completion, reply_for
 
 
 @pytest.fixture
@@ -104,3 +106,19 @@ def test_a_scanned_term_waits_for_a_person_whose_word_holds_for_that_scan_alone(
     ] * 2
     fx("terms", "inbox", "--confirm", "C.3", "--merchant", "M-1")
     assert [each["band"] for each in clauses("C.3")] == ["CERTAIN", "MEDIUM"]
+
+
+def test_a_models_reading_is_applied_but_is_not_clean_until_confirmed(monkeypatch):
+    clause = "The Acquirer snaffles a markup of 200 basis points."
+    write("inbox/a.txt", statement(c3=[clause], notes=["A private remark."]))
+    answer = completion(reply_for(MarkupTerms.model_validate({"rules": [{"when": {}, "bps": 200}]})))
+    with ModelStub(lambda request: answer) as stub:
+        for name, value in stub.environment().items():
+            monkeypatch.setenv(name, value)
+        (record,) = json_lines(fx("check", "inbox", "--json"))
+        assert (record["status"], record["confidence"]) == ("NEEDS-REVIEW", "MEDIUM")
+        assert record["lines"][0]["finding"] == "CONFORMS"
+        fx("terms", "inbox", "--confirm", "C.3")
+        assert statuses() == {"M-1": "NO-EXCEPTIONS"}
+    assert [clause in request.clause for request in stub.requests] == [True, True]
+    assert not any(word in str(request.body) for request in stub.requests for word in ("private", "M-1"))
