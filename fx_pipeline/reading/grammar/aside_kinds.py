@@ -207,7 +207,8 @@ _FUTURE_CHANGES = (
 _FOLLOW_ONS = (
     # "That is only a guide"
     _kind(
-        "^ (THAT|IT|NEITHER|BOTH) (?! (NOT|ONLY) APPLY|APPLY ONLY)", _VARIES + _LINES + "FIRST NAMES VALUES"
+        "^ (THAT|IT|NEITHER|BOTH) (?! (NOT|ONLY) APPLY|APPLY ONLY)",
+        _VARIES + _LINES + "FIRST NAMES VALUES CONTINUES",
     ),
     # "that rule does not extend to converted amounts"
     _kind("^ (THAT|IT) BE? NOT (BE|APPLY|TO|FOR)+ CONVERT (AMOUNT|TXN)* $", "FIRST"),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from fx_pipeline.reading.grammar.aside_kinds import SIGNS, carries_on, is_aside
+from fx_pipeline.reading.grammar.hidden_terms import hides_a_term
 from fx_pipeline.reading.grammar.subjects import Subject
 from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tokens import Sentence, Tokens, tag_set, tags_of
@@ -18,6 +19,7 @@ _TERMS = tag_set("CONVERT RATE REFRATE MARKUP")
 _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
 )
+_REVIVES = Pattern("^ (AND|BUT)? (THAT|IT) CONTINUES (BE|APPLY)? $")  # "It still is"
 _FRONTED_PROVISO = Pattern(
     "^ (IF|UNLESS|EXCEPT|FOR|ON|IN|ORD|UPTO|SUBJECTTO|DISCRETION|QUALIFIER|UNKNOWN) [^COMMA BE APPLY]* COMMA"
 )
@@ -128,11 +130,13 @@ def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sent
     follows_aside = False
     for at, sentence in enumerate(sentences):
         if sentence.tokens and (follows_aside or not SIGNS.isdisjoint(tags_of(sentence.tokens))):
+            if follows_aside and _REVIVES.found_in(sentence.tokens):
+                raise unaccounted(sentence)
             if _is_disowned(sentence, sentences[at + 1 :]):
                 sentence = sentence._replace(tokens=())
             else:
                 sentence = _sorted_out(sentence, subject, follows_aside)
-            if _revokes_what_stands(sentence, result):
+            if _revokes_what_stands(sentence, result) or hides_a_term(sentence.aside):
                 raise unaccounted(sentence)
             follows_aside = not sentence.tokens
         result.append(sentence)

@@ -1,5 +1,6 @@
 """Turns "whatever the currency" and "even if ..." into COVERS tokens: they widen, and never limit."""
 
+from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tokens import Token, Tokens, tag_set, tags_of, values_of
 
 _STARTS = tag_set("WHATEVER EVEN_IF WHETHER")
@@ -7,6 +8,7 @@ _ENDS = tag_set("COMMA SEMI CLOSE BUT COLON OPEN IF UNLESS EXCEPT")
 _TAKES_AN_OBJECT = tag_set("OR BE PLUS AT TO APPLY BY ON FOR")
 _MAIN_CLAUSE = tag_set("FIG MARKUP NIL RATE REFRATE ROUND MODE UP DOWN DROP FAVOUR NEAREST")
 _CONDITIONS = tag_set("CUR NUM DATE TIME AMBIGUOUS")
+_RUNS_INTO_A_LIMIT = Pattern("^ WHATEVER .+ (UPTO|(FOR|ON|IN) (ORD|NUM|QUALIFIER))")
 _DIMENSIONS = {"CURRENCY": "currency", "OWNCURRENCY": "currency", "KIND": "kind"}
 _DIMENSIONS |= {"SIZE": "size", "LARGER": "size", "NUM": "size", "CLOCK": "time", "DATE": "date"}
 
@@ -18,6 +20,10 @@ def _only_concedes(tokens: Tokens, start: int, end: int) -> bool:
         return False
     # "Even on a closed day" would need a rate that no sheet has.
     if "CLOSED" in said or ("BD" in said and said.isdisjoint(("NUM", "ORD"))):
+        return False
+    # "Regardless of channel for the first year" goes on to a limit.
+    stretch = tokens[start:end]
+    if _RUNS_INTO_A_LIMIT.found_in(stretch) or any(token.text == "during" for token in stretch):
         return False
     # With no comma to close it, the stretch may have run on into the main clause.
     has_main_clause = not tags_of(tokens[:start]).isdisjoint(_MAIN_CLAUSE | {"SETTLE", "ACCEPT"})

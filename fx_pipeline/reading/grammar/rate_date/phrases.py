@@ -7,7 +7,7 @@ from fx_pipeline.reading.grammar.shared_phrases import (
     NEGATED_COMPARISONS,
     SALES_AND_REFUNDS,
 )
-from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, drop
+from fx_pipeline.reading.grammar.text.rules import Pattern, Rule, drop, refuse
 from fx_pipeline.reading.grammar.text.spans import clock
 from fx_pipeline.reading.grammar.text.tokens import Tokens, values_of
 
@@ -46,6 +46,9 @@ def _late_or_closed(one: When, other: When) -> When | None:
 SOURCES = (
     *INTO_THE_SETTLEMENT_CURRENCY,
     Rule("REFRATE", "RATE"),
+    # "unless the rate is published after 17:00" and "unless it is received after" do not time the capture.
+    refuse("(IF|UNLESS) ((RATE|SHEET) BE? PUBLISH|(IT|TXN) BE APPLY) (AFTER|BEFORE|GE|LE|BY|AT) TIME"),
+    refuse("PUBLISH BY (SETTLE|CAPTURE) DAY"),  # "published by the settlement date" may be any earlier day
     # "rate sheet each Business Day"
     drop("((?<= PUBLISH|SHEET|RATE) ON? DAILY|(?<= RATE|PUBLISH) ON START (?= SETTLE|CAPTURE|DAY))"),
     drop("(?<= TIME) ON? DAILY"),  # "17:00 each Business Day"

@@ -13,10 +13,12 @@ from fx_pipeline.reading.grammar.rate_date.days import Day
 from fx_pipeline.reading.grammar.rate_date.examples import example_fits
 from fx_pipeline.reading.grammar.rate_date.phrases import CLOSED_DAYS, EARLY, LATE, ON_TIME
 from fx_pipeline.reading.grammar.rate_date.statements import Statements, statements_of
+from fx_pipeline.reading.grammar.text.rules import Pattern
 from fx_pipeline.reading.grammar.text.tokens import Sentence
 from fx_pipeline.reading.grammar.unread import Defect, Unread, quote
 
 _EARLIEST_CUTOFF = time(7)
+_SOME_CUTOFF = Pattern("^ [^NO NOT NEITHER WITHOUT]* CUTOFF (BE|APPLY|TO|FOR|ALL|TXN|DAY|BD)* $")
 _TIMES = (EARLY, ON_TIME, LATE)
 _Offsets = dict[tuple[str, int], int]
 
@@ -84,6 +86,8 @@ def read_rate_date(sentences: Sequence[Sentence]) -> Candidate:
     has_cutoff = "cutoff_inclusive" in shape
     if len(found.times) != has_cutoff or (has_cutoff and found.ignores_time) or len(found.zones) > has_cutoff:
         raise Unread("The times of day in the clause do not come to one cut-off.")
+    if not has_cutoff and any(_SOME_CUTOFF.found_in(each.tokens) for each in sentences):
+        raise Unread("The clause says that there is a cut-off, and does not give it.")
     if any(cutoff < _EARLIEST_CUTOFF for cutoff in found.times):
         raise Unread("A cut-off at midnight or in the small hours may be meant for the evening.")
     if shape["offset"] and any(each.value.anchor is None for each in found.provisions):

@@ -27,6 +27,11 @@ def _is_exact(token: Token) -> bool:
     )
 
 
+def _is_said_to_round(tokens: Tokens) -> bool:
+    """ "10.49 becomes 10" is an example too, and one of another precision."""
+    return [token.tag for token in tokens] == ["NUM", "ROUND", "NUM"] and tokens[0].value < _LARGEST
+
+
 def examples_in(tokens: Tokens) -> list[Example]:
     examples = []
     waiting: list[Decimal] = []
@@ -34,7 +39,7 @@ def examples_in(tokens: Tokens) -> list[Example]:
     for at, token in enumerate(tokens):
         if token.tag == "KIND":
             kind = token.value
-        elif _is_exact(token):
+        elif _is_exact(token) or _is_said_to_round(tokens[at : at + 3]):
             has_minus = any(
                 each.tag == "MINUS" or each.text == "minus" for each in tokens[max(0, at - 2) : at]
             )

@@ -59,6 +59,10 @@ _PRECISION = (
     drop("^ THAT NOT APPLY TO? CONVERT (TXN|AMOUNT)+ COMMA WHICH (?= .* (MODE|NEAREST|DROP|METHOD))"),
     # "any part of a penny, even nine tenths, is"
     Rule("(?<= UNIT) COMMA {MODE} NUM PART COMMA", "", lambda word: True if word == "even" else None),
+    # "truncated and then converted" and "the amount to be converted" round the presented amount.
+    refuse("((MODE|ROUND|UNIT|DECIMALS) COMMA? AND? THEN BE? CONVERT|^ BE BE CONVERT)"),
+    refuse("^ ALL? FRACTION BE (TO MERCHANT)? $"),  # "Any difference is credited to the Merchant"
+    refuse("^ ALL SETTLE BE"),  # "Each settlement is" may be the day's total
     refuse("(?<= AMOUNT|TXN) WAS"),  # "amounts were"
     # "No rounding takes place until the final amount is"
     Rule("NOROUNDING (UPTO|BEFORE) [^COMMA SEMI MODE KIND CUR NUM UNKNOWN]*", "ROUND"),
