@@ -9,8 +9,8 @@ from fx_pipeline.reading.grammar.text.rules import Rule, drop, refuse
 from fx_pipeline.reading.grammar.text.spans import PerCent
 
 _NIL = Decimal(0)
-# "Reduced by 0.5%" means percentage points and "reduced by 50%" means half. In between it could be either.
-_POINTS_UP_TO, _SHARE_FROM = 250, 1000
+# "Reduced by 0.5%" means percentage points. "Reduced by 10%" could be points or a share.
+_POINTS_UP_TO = 250
 _MOST_FACTOR = Decimal("1.1")
 
 
@@ -19,9 +19,7 @@ def _up(figure: Decimal) -> Change | None:
 
 
 def _down(figure: Decimal) -> Change | None:
-    if isinstance(figure, PerCent) and figure > _POINTS_UP_TO:
-        return Change(scale=1 - figure / 10_000) if figure >= _SHARE_FROM else None
-    return Change(bps=-figure)
+    return None if isinstance(figure, PerCent) and figure > _POINTS_UP_TO else Change(bps=-figure)
 
 
 def _moved(way: str, figure: Decimal) -> Change | None:

@@ -39,6 +39,8 @@ _NEAR_MISSES = (
     refuse("(?<! STANDARD) MARKUP BE? MINUS FIG"),  # "markup of -50 basis points"
     refuse("(?<! GT) ONE (KIND|PAYMENT)"),  # "One refund"
     refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),  # "Above 100 Transactions"
+    # What the cardholder pays is not the merchant's markup.
+    refuse("(CUSTOMER (BE|MAY|ALSO)* APPLY (MARKUP|FIG)|(MARKUP|FIG) (BE|APPLY)+ (TO|BY)? CUSTOMER)"),
 )
 
 _SETTLEMENT_DAY = "(DAY (ON|WHICH|TXN)* SETTLE|SETTLE DAY|SETTLEDAY)"
