@@ -40,7 +40,9 @@ _NEAR_MISSES = (
     refuse("(?<! GT) ONE (KIND|PAYMENT)"),  # "One refund"
     refuse("(?<= GT|GE|LT|LE|UPTO|AFTER) NUM (TXN|KIND|PAYMENT)"),  # "Above 100 Transactions"
     # What the cardholder pays is not the merchant's markup.
-    refuse("(CUSTOMER (BE|MAY|ALSO)* APPLY (MARKUP|FIG)|(MARKUP|FIG) (BE|APPLY)+ (TO|BY)? CUSTOMER)"),
+    refuse(
+        "(CUSTOMER (BE|MAY|ALSO)* APPLY (MARKUP|FIG)|(MARKUP|FIG) (BE|APPLY|PRESENTED)+ (TO|BY)? CUSTOMER)"
+    ),
 )
 
 _SETTLEMENT_DAY = "(DAY (ON|WHICH|TXN)* SETTLE|SETTLE DAY|SETTLEDAY)"
