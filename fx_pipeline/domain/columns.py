@@ -18,6 +18,9 @@ Ints = NDArray[np.signedinteger[Any]]
 Mask = NDArray[np.bool_]
 
 ABSENT = -1
+BATCH_LINES = 2**17
+MINUTE = 60 * 10**6
+"""In microseconds, the unit of timestamps."""
 _EPOCH = date(1970, 1, 1)
 
 

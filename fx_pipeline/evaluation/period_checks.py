@@ -6,6 +6,7 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.domain.columns import BATCH_LINES
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.schemas import EVAL_SCORES, STATEMENT_COLUMNS
@@ -14,7 +15,6 @@ from fx_pipeline.evaluation.scoring import score_statement
 from fx_pipeline.gate.labels import check_label
 from fx_pipeline.ingest.statements import printed_text
 from fx_pipeline.pipeline.periods import LABEL_GATE, SAMPLE_CHECK, Period
-from fx_pipeline.rulebook.judge import BATCH_LINES
 from fx_pipeline.store.state import StateFolder
 
 

@@ -14,6 +14,7 @@ from fx_pipeline.domain.reading import Abstention, ClauseText
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.terms import TERMS_OF, Clause, Terms
 from fx_pipeline.domain.wording import counted, listed
+from fx_pipeline.ingest.contracts.terms_file import TABLES
 from fx_pipeline.pipeline.clauses import stored_merchants, unaided_reading
 from fx_pipeline.pipeline.confirmations import Confirmations, record, short_id, text_id
 from fx_pipeline.pipeline.resolve import Use
@@ -23,7 +24,7 @@ from fx_pipeline.reading.sentences import split_sentences
 from fx_pipeline.store.state import StateFolder
 from fx_pipeline.store.tables import PeriodTables
 
-_TOML_TABLES = {"C.1": "currencies", "C.2": "rate_date", "C.3": "markup", "C.4": "rounding"}
+_TOML_TABLES = {clause: table for table, clause in TABLES.items()}
 _SHORTEST_ID = 4
 _NEXT_RUN = "The next run redoes the periods it touches."
 

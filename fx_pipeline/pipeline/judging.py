@@ -5,7 +5,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import concatenated
+from fx_pipeline.domain.columns import BATCH_LINES, concatenated
 from fx_pipeline.domain.progress import Progress, quietly
 from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.domain.settings import Settings
@@ -13,7 +13,7 @@ from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.loading import Loaded
 from fx_pipeline.pipeline.resolve import resolve
 from fx_pipeline.reading.reader import ClauseReader
-from fx_pipeline.rulebook.judge import BATCH_LINES, Judge
+from fx_pipeline.rulebook.judge import Judge
 from fx_pipeline.rulebook.status import summarise
 from fx_pipeline.rulebook.tally import Tally
 from fx_pipeline.store.state import StateFolder

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import schemas
-from fx_pipeline.domain.columns import concatenated, digest
+from fx_pipeline.domain.columns import BATCH_LINES, concatenated, digest
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.pipeline.catalog.snapshot import Snapshot
@@ -20,7 +20,7 @@ from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.resolve import resolve
 from fx_pipeline.pipeline.scan import with_questions
 from fx_pipeline.reading.reader import ClauseReader
-from fx_pipeline.rulebook.judge import BATCH_LINES, Judge
+from fx_pipeline.rulebook.judge import Judge
 from fx_pipeline.rulebook.status import summarise
 from fx_pipeline.rulebook.tally import TALLIED_LINE_COLUMNS, Tally
 from fx_pipeline.store.tables import PeriodTables, Stamp

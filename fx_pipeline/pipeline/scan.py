@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, integers, places, present, with_column
+from fx_pipeline.domain.columns import MINUTE, Column, Ints, integers, places, present, with_column
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.schemas import TEXTS
@@ -19,7 +19,6 @@ Key = tuple[str, str, str]
 Header = Mapping[str, Any]
 """A statement's row of the corpus table, or the part of it that names the statement."""
 
-_MINUTE = 60 * 10**6
 _LONGEST = np.iinfo(np.int64).max
 
 
@@ -36,7 +35,7 @@ def completed(parsed: Parsed) -> Parsed:
     zoned = np.flatnonzero(present(offset))
     spans = {
         "captured": (statement, captured),
-        "captured_utc": (statement[zoned], captured[zoned] - integers(offset.take(zoned)) * _MINUTE),
+        "captured_utc": (statement[zoned], captured[zoned] - integers(offset.take(zoned)) * MINUTE),
     }
     for name, (owners, moments) in spans.items():
         corpus = with_column(corpus, f"first_{name}", _least(owners, moments, len(corpus), 1))

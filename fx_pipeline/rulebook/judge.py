@@ -19,8 +19,6 @@ from fx_pipeline.rulebook.markup import DIRECTIONS
 from fx_pipeline.rulebook.rounding import ROUNDINGS
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, Verdicts, decide
 
-BATCH_LINES = 2**17
-
 _TERMS = list(BASIS_OF_CLAUSE.values())
 _BASES = list(dict.fromkeys(BASIS_OF_FINDING.values()))
 _BASIS_OF_FINDING = np.array(

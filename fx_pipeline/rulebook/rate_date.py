@@ -7,13 +7,12 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import ABSENT, Ints, Mask, distinct, integers, present
+from fx_pipeline.domain.columns import ABSENT, MINUTE, Ints, Mask, distinct, integers, present
 from fx_pipeline.domain.terms import RateDateTerms
 from fx_pipeline.rulebook.calendars import Calendars
 from fx_pipeline.rulebook.term_book import TermBook
 
-_MINUTE = 60 * 10**6
-DAY = 24 * 60 * _MINUTE
+DAY = 24 * 60 * MINUTE
 """Moments are microseconds on a wall clock."""
 
 
@@ -42,7 +41,7 @@ class RateDates:
         if not self._zones:
             return printed
         offset = lines["captured_utc_offset_minutes"]
-        utc = printed - integers(offset) * _MINUTE
+        utc = printed - integers(offset) * MINUTE
         zone = np.where(
             present(offset) & (integers(lines["captured_has_time"]) == 1), self._zone[term], ABSENT
         )
@@ -74,7 +73,7 @@ class RateDates:
 
 def _utc_offsets(utc: Ints, zone: ZoneInfo) -> Ints:
     """Asked once for each quarter of an hour. Arrow's own conversion forgets daylight saving after 2037."""
-    quarters, quarter = distinct(pa.array(utc // (15 * _MINUTE)))
+    quarters, quarter = distinct(pa.array(utc // (15 * MINUTE)))
     offsets = (datetime.fromtimestamp(each * 15 * 60, zone).utcoffset() for each in quarters.to_pylist())
     return np.array([(each or timedelta()) // timedelta(microseconds=1) for each in offsets], np.int64)[
         quarter
@@ -89,4 +88,4 @@ def _first_late_moment(terms: RateDateTerms) -> int:
 
 
 def _since_midnight(at: time) -> int:
-    return (at.hour * 60 + at.minute) * _MINUTE + at.second * 10**6
+    return (at.hour * 60 + at.minute) * MINUTE + at.second * 10**6

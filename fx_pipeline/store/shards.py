@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
+from fx_pipeline.domain.columns import BATCH_LINES
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
 from fx_pipeline.domain.schemas import TABLES
@@ -61,7 +62,7 @@ class CatalogFolder:
         self, shard: str, period: date, name: str, columns: Iterable[str] | None = None
     ) -> Iterator[pa.Table]:
         with pq.ParquetFile(self.shard_path(shard, period, name)) as file:
-            for batch in file.iter_batches(2**17, columns=columns):
+            for batch in file.iter_batches(BATCH_LINES, columns=columns):
                 yield pa.Table.from_batches([batch])
 
     def drop_other_versions(self) -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import Column, digest
+from fx_pipeline.domain.columns import BATCH_LINES, Column, digest
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
 
@@ -104,7 +104,7 @@ class PeriodTables:
         copy_name = digest([asdict(stamp), sorted(leaving.to_pylist())])
         target = self.root / "state" / "earlier" / name / f"period={period}" / f"{copy_name}.parquet"
         with replacing(target) as draft, pq.ParquetWriter(draft, TABLES[name]) as writer:
-            for table in self.batches(name, period, 2**17):
+            for table in self.batches(name, period, BATCH_LINES):
                 writer.write_table(
                     table.filter(pc.is_in(table["statement_version"], leaving)).cast(TABLES[name])
                 )

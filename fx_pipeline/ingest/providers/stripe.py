@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Mask, present
+from fx_pipeline.domain.columns import MINUTE, Column, Mask, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
 from fx_pipeline.ingest.tabular.cells import Cells, as_text, repeated
@@ -18,7 +18,6 @@ from fx_pipeline.ingest.tabular.numbers import read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.tabular.totals import without_totals
-from fx_pipeline.ingest.tabular.zones import MINUTE
 
 _DATES = ("created", "created_utc", "available_on", "available_on_utc")
 LAYOUT = Layout(

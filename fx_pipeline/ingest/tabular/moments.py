@@ -10,11 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import limits
-from fx_pipeline.domain.columns import Column, Ints, Mask, dates, day_number, distinct, integers, present
+from fx_pipeline.domain.columns import (
+    MINUTE,
+    Column,
+    Ints,
+    Mask,
+    dates,
+    day_number,
+    distinct,
+    integers,
+    present,
+)
 from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text, matches, trimmed
 from fx_pipeline.ingest.tabular.days import BadDay, read_days
 from fx_pipeline.ingest.tabular.style import Style
-from fx_pipeline.ingest.tabular.zones import MINUTE, utc_offsets
+from fx_pipeline.ingest.tabular.zones import utc_offsets
 from fx_pipeline.ingest.text.values import shown
 
 SECOND, DAY = MINUTE // 60, MINUTE * 60 * 24

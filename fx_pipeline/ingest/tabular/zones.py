@@ -7,14 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, distinct, integers
+from fx_pipeline.domain.columns import MINUTE, Column, Ints, distinct, integers
 from fx_pipeline.domain.inputs import ZONE_QUESTION
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import Cells
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.text.values import shown
 
-MINUTE = 60_000_000
 MAX_ZONES = 200
 _UNKNOWN = -(2**15)
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?(?: ?\[.*\]| [A-Z]+)?")
