@@ -82,6 +82,8 @@ class Settings(BaseModel):
     model_timeout_seconds: float = Field(default=120, gt=0)
     model_retries: int = Field(default=2, ge=0, le=10)
     model_daily_calls: int = Field(default=1000, ge=0)
+    model_input_price: Decimal | None = Field(default=None, ge=0, le=10**9, decimal_places=8)
+    model_output_price: Decimal | None = Field(default=None, ge=0, le=10**9, decimal_places=8)
     openai_api_key: SecretStr | None = None
     openai_base_url: str | None = None
 
