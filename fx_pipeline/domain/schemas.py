@@ -243,6 +243,76 @@ VERSIONS = pa.schema(
     ]
 )
 
+_CAUSE = [
+    _column("basis", TEXT, "The term that differs, by its basis name."),
+    _column("kind", TEXT, "How it differs, such as cutoff-moved. See the page on causes."),
+    _column("cause_key", TEXT, "The same for the same cause, whatever the merchant or period."),
+    _column("title", TEXT, "The cause in a few words. One key has one title."),
+]
+_FIRST_CAPTURED = _column("first_captured", DATE, "The earliest capture date among the lines explained.")
+
+CAUSES = pa.schema(
+    [
+        *_STATEMENT,
+        _column("rank", COUNT, "From 1, most lines first. Causes that explain the same lines share a rank."),
+        _column(
+            "is_alternative", pa.bool_(), "True for all but the first of a rank. Leave these out of sums."
+        ),
+        _column("clause", TEXT, "C.1, C.2, C.3 or C.4."),
+        *_CAUSE,
+        _column("as_run", TEXT, "That clause's terms as the settlement run behaves, as JSON."),
+        _column("range_low", TEXT, "Where the lines fix only a range of times, figures or dates: its start."),
+        _column("range_high", TEXT, "Its end. Either is null where the lines set no limit."),
+        _column("lines_explained", COUNT, "Exceptions that conform under `as_run`."),
+        _column("exception_count", COUNT, "All the statement's exceptions."),
+        _column("lines_unexplained", COUNT, "Exceptions that none of the statement's causes explains."),
+        _column("over_settled_minor", TOTAL, "The sum of the explained lines' positive impacts."),
+        _column("under_settled_minor", TOTAL, "The sum of their negative impacts."),
+        _MINOR_UNITS,
+        _FIRST_CAPTURED,
+        _column("sentence", TEXT, "The cause in one sentence."),
+    ]
+)
+
+CAUSE_HISTORY = pa.schema(
+    [
+        *_CAUSE,
+        _column("merchant", TEXT, "A merchant that shows it. There is a row for each cause and merchant."),
+        _column("first_period", DATE, "The first period in which this merchant shows it."),
+        _column("last_period", DATE, "The last."),
+        _FIRST_CAPTURED,
+        _column("is_in_latest", pa.bool_(), "Whether that is the merchant's latest period."),
+        _column("statement_count", COUNT, "The merchant's statements that show it."),
+        _column("lines_explained", COUNT, "The exceptions that it explains in them."),
+        _column("began", DATE, "The first period in which any merchant shows it."),
+        _column("merchant_count", COUNT, "How many merchants share it."),
+    ]
+)
+
+PERCENT = pa.decimal128(9, 6)
+
+ESCALATIONS = pa.schema(
+    [
+        _column("indicator", TEXT, "What is measured: exception-share."),
+        _column("merchant", TEXT, "The merchant's id."),
+        _column("period", TEXT, "A month (2026-03), an ISO week (2026-W10) or a statement's id."),
+        _column("period_start", DATE, "Its first day; for a statement, the day on which its period ends."),
+        _column("period_end", DATE, "Its last day."),
+        _column("lines", COUNT, "Decided lines: those that conform and those that are exceptions."),
+        _column("exception_count", COUNT, "Lines that are exceptions."),
+        _column("reading", PERCENT, "Exceptions in percent of `lines`, for display. Null if not measured."),
+        _column("band", TEXT, "Green, Amber, Red or Not measured, from the exact share."),
+        _column("reported", TEXT, "The band after the escalation rules."),
+        _column("rule", TEXT, "ESCALATED_FROM_AMBER, BOARD_NOTIFICATION, RECOVERY_HOLD or NONE."),
+        _column("top_driver", TEXT, "The finding with most lines. Null without exceptions."),
+        _column("amber", PERCENT, "The Amber threshold in force, in percent."),
+        _column("red", PERCENT, "The Red threshold."),
+    ]
+)
+
+# The tables that are one file each, STORE/<name>/data.parquet.
+WHOLE_TABLES = {"versions": VERSIONS, "escalations": ESCALATIONS, "cause_history": CAUSE_HISTORY}
+
 # The period tables of the store, in the order in which they are made.
 TABLES = {
     "corpus": CORPUS,
