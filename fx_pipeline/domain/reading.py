@@ -1,7 +1,7 @@
 """What readers propose for a clause, and what the reconciler makes of it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from fx_pipeline.domain.terms import Clause, Terms
 
@@ -9,8 +9,7 @@ Band = Literal["UNTRUSTED", "LOW", "MEDIUM", "HIGH", "CERTAIN"]
 BANDS: tuple[Band, ...] = ("UNTRUSTED", "LOW", "MEDIUM", "HIGH", "CERTAIN")
 
 
-@dataclass(frozen=True)
-class ClauseText:
+class ClauseText(NamedTuple):
     """A clause, with any sentences from elsewhere in the schedule that could vary it."""
 
     clause: Clause

@@ -3,6 +3,8 @@
 import re
 import unicodedata
 
+from fx_pipeline.domain.remembering import remembered
+
 _MACHINES = frozenset({"ai", "llm", "llms", "gpt", "chatgpt", "chatbot", "bot", "bots", "parser", "parsers"})
 _SOFTWARE = "(software|system|model|tool|program|machine|algorithm|assistant|agent|script)s?"
 _READING = "(read|pars|summaris|summariz|extract|review|analys|analyz|check|interpret)(ing|s|es)|processing"
@@ -38,6 +40,7 @@ _KEY_WORDS = frozenset(
 _WORD = re.compile(r"[a-z]+")
 
 
+@remembered
 def addresses_machine(sentence: str) -> bool:
     if not sentence.isascii():
         # Look-alike letters and invisible characters must not hide a word.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.terms import CLAUSES, Clause
@@ -40,21 +41,32 @@ def _lent(sentences: Sequence[str], home: Clause | None) -> dict[Clause, list[st
     return lent
 
 
+@lru_cache(maxsize=4096)
+def _section(
+    label: str, heading: str, rows: tuple[str, ...]
+) -> tuple[Clause | None, list[str], dict[Clause, list[str]]]:
+    """Its clause, its sentences, and those that it lends to other clauses."""
+    home, heading, sentences = _clause_of(label), " ".join(heading.split()), split_sentences(rows)
+    if not is_title(heading, home):
+        sentences.append(heading)
+    lent = _lent(sentences, home)
+    for more in lent.values():
+        # "Refunds", over "The markup is nil", is part of what the sentence says.
+        if home is None and heading not in more and narrows_its_section(heading):
+            more.insert(0, heading)
+    return home, sentences, lent
+
+
 def clause_texts(sections: Sequence[tuple[str, str, Sequence[str]]]) -> dict[Clause, ClauseText]:
     """All four clauses from (label, heading, printed rows). An absent clause has no sentences."""
     own: dict[Clause, list[str]] = {clause: [] for clause in CLAUSES}
     borrowed: dict[Clause, list[str]] = {clause: [] for clause in CLAUSES}
     for label, heading, rows in sections:
-        home, heading, sentences = _clause_of(label), " ".join(heading.split()), split_sentences(rows)
-        if not is_title(heading, home):
-            sentences.append(heading)
-        lent = _lent(sentences, home)
+        home, sentences, lent = _section(label, heading, tuple(rows))
         if home:
             own[home] += sentences
         for clause, more in lent.items():
-            # "Refunds", over "The markup is nil", is part of what the sentence says.
-            is_context = home is None and heading not in more and narrows_its_section(heading)
-            borrowed[clause] += [heading] * is_context + more
+            borrowed[clause] += more
     return {
         clause: ClauseText(clause, tuple(own[clause] + borrowed[clause] if own[clause] else ()))
         for clause in CLAUSES

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from fx_pipeline.domain.remembering import remembered
+
 _STOP = re.compile(r"""[.!?]["')\]\u2019\u201d]* (?=["'(\[\u2018\u201c£€$]*[A-Z0-9]|\(\w{1,4}\) |[-*•] )""")
 _LAST_WORD = re.compile(r"[\w.]*$")
 _ABBREVIATIONS = frozenset(
@@ -43,6 +45,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     return not (word in _ABBREVIATIONS or is_item_number)
 
 
+@remembered
 def _sentences_of(text: str) -> list[str]:
     sentences, start = [], 0
     for stop in _STOP.finditer(text):
@@ -57,6 +60,8 @@ def split_sentences(rows: Sequence[str]) -> list[str]:
 
     The end of a row ends no sentence, unless the clause is a list of bullets or of "Label: value" rows.
     """
+    if len(rows) == 1:
+        return list(_sentences_of(" ".join(rows[0].split())))
     printed = [row.split() for row in rows if row.strip()]
     is_list = bool(printed) and printed[0][0] in _BULLETS
     is_table = all(_LABELLED.fullmatch(" ".join(words)) for words in printed)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.reflow import Paragraph
 from fx_pipeline.ingest.contracts.shapes import Label
@@ -30,9 +32,8 @@ class Section:
     paragraphs: list[Paragraph] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Open:
-    index: int
+class _Open(NamedTuple):
+    section: int
     kind: str
     level: int
 
@@ -41,32 +42,34 @@ def outline(paragraphs: Sequence[Paragraph]) -> list[Section]:
     sections = [Section()]
     stack: list[_Open] = []
     for paragraph in _without_annex_lists(paragraphs):
-        label, heading, body = _parts(paragraph)
+        label, heading, body = _parts(paragraph.text, paragraph.is_heading, paragraph.cells)
         if label or heading:
             level = paragraph.level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)
             opened = _Open(len(sections), label.kind if label else "", level)
             stack = [] if heading == SIGNATURES else _still_open(stack, opened)[:_DEEPEST]
-            parent = stack[-1].index if stack else 0
+            parent = stack[-1].section if stack else 0
             name = label.name if label else ""
             annex, number = (name, "") if opened.kind == "annex" else (sections[parent].annex, name)
             sections.append(Section(parent, annex, number, heading, paragraph.page, paragraph.is_ocr))
             if heading != SIGNATURES:
                 stack.append(opened)
         if body:
-            sections[-1].paragraphs.append(replace(paragraph, text=body))
+            sections[-1].paragraphs.append(
+                paragraph if body == paragraph.text else paragraph._replace(text=body)
+            )
     return sections
 
 
-def _parts(paragraph: Paragraph) -> tuple[Label | None, str, str]:
-    """Its number, its heading and its wording, any of which may be missing."""
-    text = paragraph.text
+@remembered
+def _parts(text: str, is_heading: bool, cells: tuple[str, ...]) -> tuple[Label | None, str, str]:
+    """A paragraph's number, its heading and its wording, any of which may be missing."""
     if shapes.SIGNING.match(text):
         return None, SIGNATURES, text
     label = shapes.label_of(text)
     rest = label.rest if label else text
-    if paragraph.is_heading:
+    if is_heading:
         return label, rest.rstrip(".:"), ""
-    *before, last = paragraph.cells or ("",)
+    *before, last = cells or ("",)
     if before and last.endswith(".") and last[0].isupper() and shapes.is_heading(" ".join(before)):
         label = shapes.label_of(" ".join(before))
         return label, label.rest if label else " ".join(before), last
@@ -109,7 +112,7 @@ def _without_annex_lists(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
         )
         before = labels[at - 1] if at else None
         if paragraph.is_heading and not labels[at] and before and not before.rest and kept:
-            kept[-1] = replace(kept[-1], text=f"{kept[-1].text} {paragraph.text}")
+            kept[-1] = kept[-1]._replace(text=f"{kept[-1].text} {paragraph.text}")
         elif not is_listed:
             kept.append(paragraph)
     return kept

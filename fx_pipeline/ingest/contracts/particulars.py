@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from fx_pipeline.domain.remembering import lazy_pattern, remembered, remembered_whatever_the_digits
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.dates import DATE, meanings
 from fx_pipeline.ingest.contracts.reflow import Paragraph
@@ -25,7 +26,7 @@ _STATUS_WORDS = {
 }
 _TRADE = r"(?:transactions?|payments?|cards?|sales|orders?|authori[sz]ations?)\b"
 """A heading such as "Void transactions" is no status."""
-_LIVE = re.compile(
+_LIVE = lazy_pattern(
     r"(?i)(?<!not )(?<!not yet )\b(?:in (?:full )?(?:force|effect)|current|active|live|final|effective|valid"
     r"|agreed|approved|accepted|binding|operative|complete|issued|amend|original|in place)"
 )
@@ -33,14 +34,14 @@ _SELF = (
     r"(?:this|these) (?:(?!the |an? |your )[\w-]+ ){0,4}?(?:agreement|amendment|addendum|variation|schedule"
     r"|contract|letter|document|version|terms|deed|notice|changes?|copy)"
 )
-_SELF_STATUS = re.compile(
+_SELF_STATUS = lazy_pattern(
     rf"^(?:{_SELF}|this) (?:is|was|has been|has|remains) (?:now |only |an? )*(?P<status>[^,.;]{{1,40}})"
     r"|^(?P<draft>this draft)",
     re.IGNORECASE,
 )
-_STATUS_FIELD = re.compile(r"\bstatus\b:? (.{1,60})", re.IGNORECASE)
+_STATUS_FIELD = lazy_pattern(r"\bstatus\b:? (.{1,60})", re.IGNORECASE)
 _ID = r"[A-Za-z0-9][\w./-]*\w"
-_MERCHANTS = re.compile(
+_MERCHANTS = lazy_pattern(
     r"\b(?:merchant (?:id(?:entifier)?|number|no\.?|account(?: number| id)?|code|ref(?:erence)?)s?"
     r"|(?-i:MIDs?))\b\.?(?: is| are)?[ :#]+"
     rf"(?P<labelled>{_ID}(?:(?:, | and |, and ){_ID})*)|\bmerchant:? (?P<bare>(?-i:[A-Z]+[-_]?[0-9][\w-]*"
@@ -54,7 +55,7 @@ _TAKES_EFFECT = (
     r"|commences?|starts?|begins?|appl(?:y|ies)|with effect|runs?|valid)"
 )
 _START_NAME = r"(?:(?:amendment )?effective|commencement|start) date"
-_STARTS = re.compile(
+_STARTS = lazy_pattern(
     rf"(?:{_START_NAME}\W{{0,3}}(?:means |is |shall be |of this \w+ is )?"
     rf"|(?:^|[|(\u00b7;] ?|[{shapes.DASHES}] )(?:effective|in force|valid)(?: {_ON})?:? "
     rf"|\b{_SELF}\b(?:(?!\bthe (?:\w+ ){{0,3}}agreement,? (?:effective|which|that))[^.]|\. [0-9]){{0,160}}?"
@@ -63,11 +64,11 @@ _STARTS = re.compile(
     rf"|(?P<named>{DATE}) \((?:the )?\W?{_START_NAME}",
     re.IGNORECASE,
 )
-_OPENING_START = re.compile(
+_OPENING_START = lazy_pattern(
     rf"\b(?:effective|with effect|in force|takes effect)(?: {_ON})?:? (?P<date>{DATE})", re.IGNORECASE
 )
 _UP_TO = r"(?:to|until|till|through|up to)(?: and including)?"
-_ENDS = re.compile(
+_ENDS = lazy_pattern(
     r"(?:\b(?:(?:expiry|expiration|end|termination) date|(?:effective|valid"
     rf"|in force) {_UP_TO})\W{{0,3}}(?:means |is )?"
     rf"|^(?:expires|ends)(?: on)?:? "
@@ -76,35 +77,35 @@ _ENDS = re.compile(
     rf"|\b(?:{_TAKES_EFFECT}|term|period):? (?:{_ON} )?{DATE},? {_UP_TO} )(?P<date>{DATE})",
     re.IGNORECASE,
 )
-_DATED = re.compile(
+_DATED = lazy_pattern(
     rf"(?:^(?:agreement )?dated?:?|\b{_SELF} (?:is )?(?:dated|(?:made|entered into) (?:on"
     rf"|as of))) (?P<date>{DATE})",
     re.IGNORECASE,
 )
-OTHER_AGREEMENT = re.compile(
+OTHER_AGREEMENT = lazy_pattern(
     rf"\b(?:the|that|an?|your|our|to) (?:[\w-]+ ){{0,4}}(?:agreement|contract|version"
     rf"|amendment)\b[^.;]{{0,80}}?"
     rf"\b(?:dated|of|made on|signed on|(?<!is )effective(?: {_ON})?|(?:took effect"
     rf"|commenced) on) (?P<date>{DATE})",
     re.IGNORECASE,
 )
-_OF_ANOTHER = re.compile(
+_OF_ANOTHER = lazy_pattern(
     r"(?i)(?:supersedes|superseded by|replaces|replaced by|amends|previous version):[^.]*\.?$"
 )
 _COUNTS = "one two three four five six seven eight nine ten eleven twelve"
-_LASTS = re.compile(
+_LASTS = lazy_pattern(
     r"(?i)\b(?:term of this agreement is|^term:|this agreement (?:ends|expires|terminates|(?:lasts|runs|is)"
     r" for(?: a (?:fixed )?(?:term|period) of)?))"
     rf" (?:[a-z-]+ \()?(?P<count>[0-9]{{1,2}}|{_COUNTS.replace(' ', '|')})\)?"
     r" (?P<unit>month|year)s?(?:\.?$| (?:from|after) (?:the|its) (?:effective|commencement|start) date)"
 )
-_GOES_ON = re.compile(r"(?i)renew|thereafter|extend|until (?:it is )?terminated|rolling (?:basis|term)")
-_PARTY = re.compile(
+_GOES_ON = lazy_pattern(r"(?i)renew|thereafter|extend|until (?:it is )?terminated|rolling (?:basis|term)")
+_PARTY = lazy_pattern(
     r"(?:\b(?:and|[Bb]etween)|\([12]\)|^) ?(?P<defined>[A-Z][\w&' .-]{1,60}?) \((?:the )?\W?Merchant\W?\)"
     r"|^Merchant(?: name)?: (?P<field>[A-Z][a-z].*)"
 )
-_SPEAKS_OF_START = re.compile(rf"{_START_NAME}|\b{_SELF}\b[^.]{{0,80}}\b{_TAKES_EFFECT}", re.IGNORECASE)
-_STATES_A_TERM = re.compile(r"%|\b(?:bps|basis points?|per ?cent|rounded|rate)\b", re.IGNORECASE)
+_SPEAKS_OF_START = lazy_pattern(rf"{_START_NAME}|\b{_SELF}\b[^.]{{0,80}}\b{_TAKES_EFFECT}", re.IGNORECASE)
+_STATES_A_TERM = lazy_pattern(r"%|\b(?:bps|basis points?|per ?cent|rounded|rate)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -127,22 +128,45 @@ class Particulars:
     is_ocr: bool
 
 
-def statuses_in(words: str) -> set[str]:
+@remembered_whatever_the_digits
+def statuses_in(words: str) -> frozenset[str]:
     """The statuses that a legend or a file name gives."""
     found = set()
     for status, pattern in _STATUS_WORDS.items():
         words, count = re.subn(rf"\b(?:{pattern})\b(?! {_TRADE})", " ", words, flags=re.IGNORECASE)
         found |= {status} if count else set()
-    return found
+    return frozenset(found)
+
+
+@remembered
+def _spellings(text: str, pattern: re.Pattern[str]) -> tuple[str, ...]:
+    if not _has_year(text):
+        return ()
+    return tuple(match["date"] or match["named"] for match in pattern.finditer(text))
+
+
+@remembered_whatever_the_digits
+def _has_year(text: str) -> bool:
+    return bool(re.search("[0-9]{4}", text))
+
+
+@remembered_whatever_the_digits
+def _says_how_long(text: str) -> bool:
+    return bool(_LASTS.search(text))
+
+
+@remembered_whatever_the_digits
+def _names_a_merchant(text: str) -> bool:
+    return bool(_MERCHANTS.search(text))
 
 
 def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order: str | None) -> Particulars:
     def dates(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
-        spellings = (match["date"] or match["named"] for text in texts for match in pattern.finditer(text))
+        spellings = (each for text in texts for each in _spellings(text, pattern))
         return sorted({day.isoformat() for each in spellings for day in meanings(each, date_order)})
 
     texts = [each.text for each in paragraphs]
-    dating = [text for text in (*texts, *document.margins) if re.search("[0-9]{4}", text)]
+    dating = [text for text in (*texts, *document.margins) if _has_year(text)]
     opening = _opening(paragraphs)
     has_own_label = any(re.match("(?i)amendment effective date", text) for text in dating)
     of_others = {
@@ -153,9 +177,9 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
     own_opening = [
         OTHER_AGREEMENT.sub("", text)
         for text in opening
-        if not (_STATES_A_TERM.search(text) or text in of_others)
+        if _has_year(text) and not (_STATES_A_TERM.search(text) or text in of_others)
     ]
-    is_silent = not any(map(_SPEAKS_OF_START.search, texts))
+    dated = dates(_DATED, opening)
     titles = [text for text in opening[:_TITLE_PARAGRAPHS] if not text.endswith(".")]
     subjects = [text for text in opening if re.match("(?i)(?:re|subject|title|document(?: type)?):", text)]
     return Particulars(
@@ -178,7 +202,7 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
         ),
         party=_party(opening),
         months=_months(texts),
-        dated=dates(_DATED, opening) if is_silent else [],
+        dated=[] if dated and any(map(_SPEAKS_OF_START.search, texts)) else dated,
         other_dates=dates(OTHER_AGREEMENT, dating),
         is_ocr=any(
             each.is_ocr and (_STARTS.search(each.text) or _OPENING_START.search(each.text))
@@ -188,7 +212,7 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
 
 
 def _party(opening: Sequence[str]) -> str:
-    for text in opening:
+    for text in (text for text in opening if "Merchant" in text):
         # The parties are read from the last "and", so that the acquirer's name is left out.
         if match := _PARTY.search(re.sub(r"^.*\) and ", "", text[:400])):
             return match["defined"] or match["field"]
@@ -196,7 +220,7 @@ def _party(opening: Sequence[str]) -> str:
 
 
 def _months(texts: Sequence[str]) -> int | None:
-    match = next(filter(None, map(_LASTS.search, texts)), None)
+    match = next(map(_LASTS.search, filter(_says_how_long, texts)), None)
     if not match or any(map(_GOES_ON.search, texts)):
         return None
     count = match["count"].lower()
@@ -216,25 +240,31 @@ def _opening(paragraphs: Sequence[Paragraph]) -> list[str]:
 
 def _statuses(texts: Sequence[str], legends: Sequence[str]) -> set[str]:
     """A status counts in a legend, or said of the document itself: "sales draft" in a clause is none."""
+    return set().union(*map(_statuses_of_legend, legends), *map(_statuses_said, texts))
+
+
+@remembered_whatever_the_digits
+def _statuses_of_legend(text: str) -> frozenset[str]:
+    if field := _STATUS_FIELD.search(text):
+        return statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", field[1])[0])
+    return statuses_in(text) if _is_legend(text) else frozenset()
+
+
+@remembered_whatever_the_digits
+def _statuses_said(text: str) -> frozenset[str]:
     found = set()
-    for text in legends:
-        if field := _STATUS_FIELD.search(text):
-            found |= statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", field[1])[0])
-        elif _is_legend(text):
-            found |= statuses_in(text)
-    for text in texts:
-        if re.search(r"(?i)[:[(] ?(?:unsigned|not (?:yet )?signed|awaiting signature)\W*$", text[-40:]):
-            found.add("draft")
-        if re.match("(?i)status:", text) and not (statuses_in(text) or _LIVE.search(text)):
-            found.add("unknown")
-        if match := _SELF_STATUS.match(text):
-            said = match["draft"] or match["status"]
-            # "This Agreement is terminated if ..." and "is executed in counterparts" are terms of it.
-            is_term = re.search(r"(?i)\b(?:if|when|where|unless|until|upon|to the extent)\b", text)
-            found |= set() if is_term else statuses_in(said) - {"executed"}
-        elif re.fullmatch(r"(?i)status:? .{1,60}|\W*(?:draft|superseded)\W*", text):
-            found |= statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", text)[0])
-    return found
+    if re.search(r"(?i)[:[(] ?(?:unsigned|not (?:yet )?signed|awaiting signature)\W*$", text[-40:]):
+        found.add("draft")
+    if re.match("(?i)status:", text) and not (statuses_in(text) or _LIVE.search(text)):
+        found.add("unknown")
+    if match := _SELF_STATUS.match(text):
+        said = match["draft"] or match["status"]
+        # "This Agreement is terminated if ..." and "is executed in counterparts" are terms of it.
+        is_term = re.search(r"(?i)\b(?:if|when|where|unless|until|upon|to the extent)\b", text)
+        found |= set() if is_term else statuses_in(said) - {"executed"}
+    elif re.fullmatch(r"(?i)status:? .{1,60}|\W*(?:draft|superseded)\W*", text):
+        found |= statuses_in(re.split(r"(?i)\b(?:supersedes|replaces)\b", text)[0])
+    return frozenset(found)
 
 
 def _is_legend(text: str) -> bool:
@@ -250,7 +280,7 @@ def _is_legend(text: str) -> bool:
 
 def _merchants(texts: Sequence[str]) -> list[str]:
     found = set()
-    for match in (match for text in texts for match in _MERCHANTS.finditer(text)):
+    for match in (match for text in filter(_names_a_merchant, texts) for match in _MERCHANTS.finditer(text)):
         named = re.split(", and |, | and ", match["labelled"] or match["bare"] or match["bracketed"])
         is_field = (
             match["labelled"] and ":" in match[0] and match.end() == len(match.string) and len(named) == 1

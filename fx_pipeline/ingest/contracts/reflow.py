@@ -3,51 +3,51 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import lazy_pattern, remembered_whatever_the_digits
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.documents.model import Row
 
-_CONTENTS = re.compile(r"(?:table of )?contents:?|index", re.IGNORECASE)
-_LEADER = re.compile(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
-_HANGS = re.compile(r"(?:[,-]|\b(?:the|of|in|to|and|or|is|a|under|with|by|clause|section|paragraph))$")
-_OPENS_SENTENCE = re.compile(
+_CONTENTS = lazy_pattern(r"(?:table of )?contents:?|index", re.IGNORECASE)
+_LEADER = lazy_pattern(r"(?:\. ?){4}\s*[0-9]{1,4}$|…\s*[0-9]{1,4}$")
+_HANGS = lazy_pattern(r"(?:[,-]|\b(?:the|of|in|to|and|or|is|a|under|with|by|clause|section|paragraph))$")
+_OPENS_SENTENCE = lazy_pattern(
     r"(?:Clauses?|Section|Paragraph|The|This|These|An?|Each|Every|All|We|You|Your|Our|If|Where|With|From"
     r"|For) "
 )
-_ENDS_IN_VALUE = re.compile(r"(?:\b(?:19|20)[0-9]{2}|-[0-9]+)$")
+_ENDS_IN_VALUE = lazy_pattern(r"(?:\b(?:19|20)[0-9]{2}|-[0-9]+)$")
 """A year, a date or an id."""
+_HYPHENATED = re.compile(r"\w[-\u2010]")
 _LONGEST_FIELD = 45
 _LONGEST_CONTENTS_ROWS = 400
 _NARROWEST_WRAP = 30
-_KEEPS_HYPHEN = re.compile(
+_KEEPS_HYPHEN = lazy_pattern(
     r"non|half|cut|mark|mid|cross|multi|same|next|one|third|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
 _FIXED_SPACES = dict.fromkeys(map(ord, "\u00a0\u2007\u2009\u202f"), " ")
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_PLAIN = _INVISIBLE | _FIXED_SPACES | _LIGATURES
 
 
-@dataclass
-class Paragraph:
+class Paragraph(NamedTuple):
     text: str
     page: int | None
     is_ocr: bool
     level: int = 0
     is_heading: bool = False
     cells: tuple[str, ...] = ()
-    turns: list[int] = field(default_factory=list)
+    turns: tuple[int, ...] = ()
     """For each page that starts inside it, how many characters are left from there."""
 
 
 def paragraphs_of(printed: Sequence[Row]) -> list[Paragraph]:
-    plain = _INVISIBLE | _FIXED_SPACES | _LIGATURES
-    cleaned = (replace(row, text=row.text.translate(plain).strip()) for row in printed)
-    rows = _without_contents([row for row in cleaned if row.text])
+    rows = _without_contents([row for row in map(_cleaned, printed) if row.text])
     lengths = sorted(len(row.text) for row in rows)
     width = max(lengths[len(lengths) * 9 // 10], _NARROWEST_WRAP) if rows else 0
-    vocabulary = set(re.findall(r"[a-z]+(?:-[a-z]+)*", " ".join(row.text for row in rows).lower()))
+    vocabulary = _words_in(rows) if any(row.text.endswith(("-", "\u2010")) for row in rows) else set()
     headings = [_stands_alone(row, after, width) for row, after in pairwise([*rows, Row("", is_spaced=True)])]
 
     groups: list[list[Row]] = []
@@ -69,6 +69,15 @@ def paragraphs_of(printed: Sequence[Row]) -> list[Paragraph]:
     ]
 
 
+def _cleaned(row: Row) -> Row:
+    text = (row.text if row.text.isascii() else row.text.translate(_PLAIN)).strip()
+    return row if text == row.text else row._replace(text=text)
+
+
+def _words_in(rows: Sequence[Row]) -> set[str]:
+    return set(re.findall(r"[a-z]+(?:-[a-z]+)*", " ".join(row.text for row in rows).lower()))
+
+
 def _spaced(text: str) -> str:
     return " ".join(text.split())
 
@@ -79,24 +88,30 @@ def _ends_early(row: Row, after: Row, width: int) -> bool:
 
 
 def _stands_alone(row: Row, after: Row, width: int) -> bool:
-    text = _spaced(row.text)
     if row.cells:
         return False
     if row.level:
+        text = _spaced(row.text)
         label = shapes.label_of(text)
         return shapes.is_title((label.rest if label else text).rstrip(".:")) or not shapes.is_finished(text)
-    if not shapes.is_heading(text) or (shapes.is_field(row.text) and not shapes.label_of(text)):
+    if not _could_be_a_heading(row.text):
         return False
     if after.text[:1].islower() and not shapes.is_item(after.text):
         return False
-    return after.is_spaced or text.isupper() or _are_fields(after) or _ends_early(row, after, width)
+    return after.is_spaced or row.text.isupper() or _are_fields(after) or _ends_early(row, after, width)
+
+
+@remembered_whatever_the_digits
+def _could_be_a_heading(printed: str) -> bool:
+    text = _spaced(printed)
+    return shapes.is_heading(text) and not (shapes.is_field(printed) and not shapes.label_of(text))
 
 
 def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
     text = _spaced(row.text)
-    is_marked = bool(is_heading or shapes.label_of(text) or shapes.SIGNING.match(text))
     if text[0].islower() and not shapes.is_field(row.text):
         return True
+    is_marked = is_heading or bool(shapes.label_of(text) or shapes.SIGNING.match(text))
     if shapes.is_finished(last.text):
         return not (row.is_spaced or is_marked or shapes.is_field(row.text))
     is_numbered_heading = is_heading and shapes.label_of(text)
@@ -114,7 +129,11 @@ def _are_fields(*rows: Row) -> bool:
 
 
 def _joined(rows: list[Row], is_heading: bool, vocabulary: set[str]) -> Paragraph:
-    parts = [_spaced(rows[0].text)]
+    first = rows[0]
+    if len(rows) == 1 and not first.cells:
+        text = _spaced(first.text).replace("\u00ad", "")
+        return Paragraph(text, first.page, first.is_ocr, first.level, is_heading)
+    parts = [_spaced(first.text)]
     turns = []
     for last, row in pairwise(rows):
         text = _spaced(row.text)
@@ -122,8 +141,8 @@ def _joined(rows: list[Row], is_heading: bool, vocabulary: set[str]) -> Paragrap
         turns += [len(parts)] * ((row.page or 0) - (last.page or 0))
         parts.append(text)
     parts = [part.replace("\u00ad", "") for part in parts]
-    left = [sum(map(len, parts[at:])) for at in turns]
-    first, is_ocr = rows[0], any(row.is_ocr for row in rows)
+    left = tuple([sum(map(len, parts[at:])) for at in turns])
+    is_ocr = any(row.is_ocr for row in rows)
     cells = tuple(map(_spaced, first.cells))
     return Paragraph("".join(parts), first.page, is_ocr, first.level, is_heading, cells, left)
 
@@ -132,7 +151,7 @@ def _row_end(text: str, following: str, vocabulary: set[str]) -> str:
     """A hyphen at the end of a row goes, unless the word is spelt with one."""
     if text.endswith("\u00ad"):
         return text
-    if not re.search(r"\w[-\u2010]$", text[-2:]):
+    if not _HYPHENATED.fullmatch(text[-2:]):
         return text + " "
     head, tail = re.search("[A-Za-z]*$", text[-40:-1]), re.match("[a-z]+", following)
     if not (head and head[0] and tail):
@@ -144,10 +163,10 @@ def _row_end(text: str, following: str, vocabulary: set[str]) -> str:
 
 def _without_contents(rows: list[Row]) -> list[Row]:
     """An entry has a dotted leader, or follows a Contents heading and comes again further on."""
-    keys = [re.sub(r"\W+", "", row.text.lower()) for row in rows]
-    last_seen = {key: at for at, key in enumerate(keys)}
-    dropped = {at for at, row in enumerate(rows) if _LEADER.search(row.text[-40:])}
+    dropped = {at for at, row in enumerate(rows) if row.text[-1].isdigit() and _LEADER.search(row.text[-40:])}
     start = next((at for at, row in enumerate(rows) if _CONTENTS.fullmatch(row.text)), len(rows))
+    keys = [re.sub(r"\W+", "", row.text.lower()) for row in rows] if start < len(rows) else []
+    last_seen = {key: at for at, key in enumerate(keys)}
     listed = set()
     for at in range(start, min(start + _LONGEST_CONTENTS_ROWS, len(rows))):
         entry = re.sub(r"[\s.]+[0-9]{1,4}$", "", _spaced(rows[at].text)[:200])

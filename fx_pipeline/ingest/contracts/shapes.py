@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import remembered
+
 DASHES = r"\-\u2013\u2014"
 OPENING_QUOTES, CLOSING_QUOTES = "\"\u201c\u2018'", "\"\u201d\u2019'"
 ANNEX = (
@@ -43,6 +45,7 @@ class Label(NamedTuple):
     rest: str
 
 
+@remembered
 def label_of(text: str) -> Label | None:
     """The number that starts a paragraph. A figure, or a reference that starts a sentence, is none."""
     if match := _ANNEX_HEADING.fullmatch(text):
@@ -88,6 +91,7 @@ def is_finished(text: str) -> bool:
     return text.rstrip(CLOSING_QUOTES + ")]").endswith((".", ":", ";", "?", "!", "; and", "; or"))
 
 
+@remembered
 def is_title(text: str) -> bool:
     text = re.sub(r" \([^()%0-9]*\)$", "", text) if not has_currency(text) else text
     if not text[:1].isupper() or len(text.split()) > _LONGEST_TITLE_WORDS:
@@ -97,6 +101,7 @@ def is_title(text: str) -> bool:
     return bool(_ASKING.match(text)) or not _VERB.search(re.sub(r"May [0-9]{4}", "", text))
 
 
+@remembered
 def is_heading(text: str) -> bool:
     if label := label_of(text):
         return not label.rest or is_title(label.rest)

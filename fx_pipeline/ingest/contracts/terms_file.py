@@ -16,6 +16,9 @@ from fx_pipeline.ingest.contracts.dates import DATE, meanings
 TABLES: dict[str, Clause] = {"currencies": "C.1", "rate_date": "C.2", "markup": "C.3", "rounding": "C.4"}
 _DATES = ("effective_from", "effective_to")
 _MAX_CHARACTERS = 2**18
+_UNUSUAL_LAYOUT = re.compile(r"(?m)'{3}|\"{3}|^(?!\[[a-z_]+\]$)[ \t]*\[|^[^#\n]*[a-z\"'] *\.[^\n=]*=")
+"""A string of several rows, a table's heading that is not a bare name alone on its row, or a dotted key."""
+_COMMENT_OR_RULE = re.compile(r"#.*|(\{(?:[^{}#]|#.*+|\{(?:[^{}#]|#.*+)*+\})*+\})")
 _STAND_INS: dict[Clause, dict[str, Any]] = {
     "C.1": {"currencies": ["XXX"], "settlement": "XXX"},
     "C.2": {"anchor": "capture", "offset": 0},
@@ -72,6 +75,16 @@ def _table(name: str, values: Any, text: str) -> dict[str, Any]:
 
 def _entries(name: str, text: str, is_ruled: bool) -> list[str]:
     """The table as written, or each of its rules."""
+    body = re.search(rf"(?m)^\[{name}\]\n((?:(?!\[).*\n)*)", text)
+    if not body or _UNUSUAL_LAYOUT.search(text):
+        return _entries_in_any_layout(name, text, is_ruled)
+    if is_ruled:
+        return [_spaced(rule) for rule in _COMMENT_OR_RULE.findall(body[1]) if rule]
+    return [f"[{name}] {_spaced(body[1])}"]
+
+
+def _entries_in_any_layout(name: str, text: str, is_ruled: bool) -> list[str]:
+    # It takes tomlkit many times as long as all the rest of reading a terms file.
     import tomlkit
 
     table: Any = tomlkit.parse(text)[name]

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.ingest.documents.model import Row
 
 _EDGE_ROWS = 4
 _NEIGHBOURS = (-2, -1, 1, 2)
 _LONGEST_ROW = 200
-_BARE_NUMBER = re.compile(
+_BARE_NUMBER = lazy_pattern(
     r"[-\u2013\u2014\[( ]*(?:page |p\. ?)?([0-9]{1,4})(?: ?(?:of|/) ?[0-9]{1,4})?[-\u2013\u2014\]) ]*"
 )
-_PAGE_WORDS = re.compile(r"\bpage [0-9]{1,4}(?: ?(?:of|/) ?[0-9]{1,4})?\b|\b[0-9]{1,4}(?: of |/)[0-9]{1,4}$")
-PAGE_LABEL = re.compile(
+_PAGE_WORDS = lazy_pattern(
+    r"\bpage [0-9]{1,4}(?: ?(?:of|/) ?[0-9]{1,4})?\b|\b[0-9]{1,4}(?: of |/)[0-9]{1,4}$"
+)
+PAGE_LABEL = lazy_pattern(
     r"(?:^|[-\u2013\u2014|\u00b7,] |  )page [0-9]{1,4}(?: ?(?:of|/) ?[0-9]{1,4})?(?:[-\u2013\u2014 ]*$| [-"
     r"|\u00b7]|  )"
     r"|\bpage [0-9]{1,4} of [0-9]{1,4}$",

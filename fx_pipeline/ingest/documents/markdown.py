@@ -1,7 +1,6 @@
 """Markdown, less its marks: a citation is the sentence as it shows."""
 
 import re
-from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -13,13 +12,14 @@ _FRONT_MATTER = re.compile(r"\s*---\n((?:[\w -]+:.*\n){1,50})---\n")
 _COMMENT_OR_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<[^<>]*>", re.DOTALL)
 _STRIKE_TAG = re.compile(r"<(?:del|s|strike)>", re.IGNORECASE)
 _BOLD_LEVEL = 7
+_PARSER = MarkdownIt().enable(["table", "strikethrough"])
 
 
 def read_markdown(text: str) -> Document:
     text = "\n".join(text.splitlines()) + "\n"
     front = _FRONT_MATTER.match(text)
     rows = [Row(row, is_spaced=True) for row in front[1].replace("_", " ").splitlines()] if front else []
-    tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(text[front.end() if front else 0 :])
+    tokens = _PARSER.parse(text[front.end() if front else 0 :])
     marker = ""
     cells: list[str] = []
     for before, token in zip([Token("", "", 0), *tokens], tokens, strict=False):
@@ -35,7 +35,7 @@ def read_markdown(text: str) -> Document:
         elif token.type == "inline":
             level = int(before.tag[1]) if before.type == "heading_open" else _BOLD_LEVEL * _is_bold(token)
             own = rows_of(marker + _shown(token))
-            rows += [replace(own[0], level=level)] if level and len(own) == 1 else own
+            rows += [own[0]._replace(level=level)] if level and len(own) == 1 else own
             marker = ""
     is_struck = any(child.type == "s_open" for token in tokens for child in token.children or ())
     return Document(rows, doubts=[STRUCK_OUT] if is_struck or _STRIKE_TAG.search(text) else [])

@@ -1,10 +1,10 @@
 """What every document format is read into."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     """One printed row, or one whole paragraph where the format does not wrap."""
 
     text: str

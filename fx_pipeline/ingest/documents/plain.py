@@ -1,7 +1,6 @@
 """Plain text, in which a form feed starts a page."""
 
 import re
-from dataclasses import replace
 
 from fx_pipeline.ingest.documents.furniture import PAGE_LABEL, without_furniture
 from fx_pipeline.ingest.documents.model import Document, Row
@@ -17,7 +16,7 @@ def read_plain(text: str) -> Document:
         for row in rows_of(printed, number if is_paged else None):
             pages[-1].append(row)
             # Text copied from a PDF keeps its page labels and loses its form feeds.
-            if not is_paged and PAGE_LABEL.search(row.text):
+            if not is_paged and "page " in row.text.lower() and PAGE_LABEL.search(row.text):
                 pages.append([])
     kept, margins = without_furniture(pages) if len(pages) > 1 else (pages, [])
     return Document([row for page in kept for row in page], margins)
@@ -32,6 +31,6 @@ def rows_of(text: str, page: int | None = None) -> list[Row]:
             is_spaced = False
             continue
         if printed and not is_spaced and rows[-1].is_spaced and not rows[-1].text.endswith("."):
-            rows[-1] = replace(rows[-1], level=1 if printed[0] == "=" else 2)
+            rows[-1] = rows[-1]._replace(level=1 if printed[0] == "=" else 2)
         is_spaced = True
     return rows

@@ -4,7 +4,6 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import docx
@@ -67,7 +66,7 @@ class _Reader:
         document = self.document
         document.rows = list(self._blocks(self.body))
         if self.page == 1:
-            document.rows = [replace(row, page=None) for row in document.rows]
+            document.rows = [row._replace(page=None) for row in document.rows]
         document.has_tracked_changes = next(self.body.iter(*_TRACKED), None) is not None
         for part in (*self._related("header"), *self._related("footer")):
             texts = ["".join(text.text or "" for text in each.iter(f"{W}t")) for each in part.iter(f"{W}p")]

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.domain.terms import Clause
 from fx_pipeline.pipeline.contracts import subjects
 from fx_pipeline.pipeline.contracts.instructions import (
@@ -27,8 +28,10 @@ _RECITAL = cue(
 _SOME_LINES = cue(
     r"refunds?|sales|(?:the above|the foregoing|this|it) (?:applies|does not apply)(?! from| on)"
 )
-_KEEPS_OLD = re.compile(r"(?i)^(?!.*\b(?:other|except|save)\b).*\b(?:unchanged|unaffected|stays?|remains?)\b")
-_CONDITION = re.compile(
+_KEEPS_OLD = lazy_pattern(
+    r"(?i)^(?!.*\b(?:other|except|save)\b).*\b(?:unchanged|unaffected|stays?|remains?)\b"
+)
+_CONDITION = lazy_pattern(
     r"\b(?:this|the|these) (?:\w+ )?(?:amendment|addendum|variation|changes?|replacement)\b.{0,600}"
     r"\b(?:only|conditional|subject to|if|unless|provided|so long|months?|weeks|temporar\w+|trial"
     r"|not apply|settled)\b|\b(?:reverts?|resumes?|lapses?|appl(?:y|ies) again|restored)\b",
@@ -166,7 +169,7 @@ def _changes(
         named, places = titled & named, frozenset()
     new = _new_passages(instruction, named, places)
     if not new and named and not is_numbered:
-        new = [replace(each, places=each.places | places) for each in attached]
+        new = [each._replace(places=each.places | places) for each in attached]
     homes = frozenset(each.home for each in new if each.home)
     is_sure = all(len(found) == 1 for found in targets) and not any(
         each.is_part for each in instruction.references
@@ -200,7 +203,7 @@ def _new_passages(instruction: Instruction, named: Clauses, places: frozenset[Pl
         )
         own = places | wider - {("", "")}
         is_narrowed = limits(heading) and sentence.section != instruction.said.section
-        passages += [Passage(replace(sentence, text=heading), home, own)] * is_narrowed
+        passages += [Passage(sentence._replace(text=heading), home, own)] * is_narrowed
         passages.append(Passage(sentence, home, own))
     return passages
 

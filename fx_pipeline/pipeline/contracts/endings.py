@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.ingest.contracts.dates import DATE, meanings
 from fx_pipeline.ingest.contracts.particulars import OTHER_AGREEMENT
 from fx_pipeline.pipeline.contracts.papers import Paper, Sentence
@@ -15,22 +16,22 @@ _AGREEMENT = (
     r"(?:agreement|contract)"
 )
 _AMENDMENT = r"\b(?:amendments?|addend\w+|variations?|letters?)\b"
-_ITSELF = re.compile(rf"(?i)\bthis (?:\w+ ){{0,3}}?{_AMENDMENT}(?: (?:no\. )?[0-9]+)?")
-_ITS_DATE = re.compile(rf"(?i)\b(?:dated|(?<!as )of) {DATE}")
+_ITSELF = lazy_pattern(rf"(?i)\bthis (?:\w+ ){{0,3}}?{_AMENDMENT}(?: (?:no\. )?[0-9]+)?")
+_ITS_DATE = lazy_pattern(rf"(?i)\b(?:dated|(?<!as )of) {DATE}")
 """The date by which the ended paper is named."""
 _IS = r"(?:is|are|was|has been|have been|(?:shall|will) be) (?:hereby |now )?"
 _STOPS = r"(?:(?:shall|will) )?(?:ends?|terminates?|expires?|lapses?|ceases?|no longer)"
-_ENDS_AGREEMENT = re.compile(
+_ENDS_AGREEMENT = lazy_pattern(
     rf"(?i)\b(?:{_AGREEMENT}(?: dated {DATE})? (?:{_IS}(?:terminated|cancelled|ended)|{_STOPS})"
     rf"|(?:hereby|we|notice to|agree to|are) (?:terminat|cancel)\w* {_AGREEMENT})\b"
 )
-_ENDS_AMENDMENT = re.compile(
+_ENDS_AMENDMENT = lazy_pattern(
     rf"(?i){_AMENDMENT}[^,;:]{{0,60}}? (?:{_IS}(?:revoked|withdrawn|cancelled|rescinded|terminated|void"
     rf"|superseded)|{_STOPS})\b"
     rf"|\b(?:revokes?|withdraws?|cancels?|rescinds?|supersedes?|replaces?) (?:\w+ ){{0,3}}{_AMENDMENT}"
 )
 _MIGHT = cue(r"if|when|unless|until|may|after|upon")
-_NUMBER = re.compile(r"(?i)\b(?:amendment|addendum|variation) (?:no\.? |number |#)?([0-9]{1,3})\b")
+_NUMBER = lazy_pattern(r"(?i)\b(?:amendment|addendum|variation) (?:no\.? |number |#)?([0-9]{1,3})\b")
 
 
 class Ending(NamedTuple):

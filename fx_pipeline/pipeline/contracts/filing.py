@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
+from fx_pipeline.domain.remembering import remembered
+
 _SUFFIXED = re.compile(
     r"(.+?)[ _.-]+((?:(?:draft|signed|executed|superseded|v[0-9]+|\([0-9]\))[ _.0-9-]{0,12}){0,3}"
     r"(?:(?:amend|addend|variation|side[ _-]letter|agreement|contract|schedule|terms).*)?)",
@@ -31,6 +33,7 @@ class ContractFile:
         return tuple((self.record or {}).get("merchants", ()))
 
 
+@remembered
 def filed_as(path: str) -> tuple[str, str]:
     """The merchant or contract that a path starts with, and the rest of it."""
     folder, _, rest = path.partition("/")
@@ -49,6 +52,8 @@ def contract_name(path: str) -> str:
 def misfiled_from(path: str) -> str | None:
     """The other merchant that a file is named after, as in `M-1/M-2 amendment.pdf`."""
     folder, rest = filed_as(path)
+    if not rest:
+        return None
     other = filed_as(PurePosixPath(rest).name)[0]
     forms = {re.sub("[0-9]+", "9", name_key(each)) for each in (folder, other)}
     is_id = re.fullmatch(_ID, other)

@@ -63,10 +63,12 @@ class InForce:
         if not rivals:
             return asking(self._why_none(day))
         readings = [self._amended(each, day) for each in rivals]
-        provisions = min(readings, key=lambda reading: sum(each.is_ocr for each in reading.values()))
-        for clause in CLAUSES:
-            if len({(each[clause].text, each[clause].question is None) for each in readings}) > 1:
-                provisions = ask(provisions, frozenset({clause}), _which(rivals, clause))
+        provisions = readings[0]
+        if len(rivals) > 1:
+            provisions = min(readings, key=lambda reading: sum(each.is_ocr for each in reading.values()))
+            for clause in CLAUSES:
+                if len({(each[clause].text, each[clause].question is None) for each in readings}) > 1:
+                    provisions = ask(provisions, frozenset({clause}), _which(rivals, clause))
         for clauses, question in self._doubts(rivals, day):
             provisions = ask(provisions, clauses, question)
         return provisions
@@ -142,6 +144,8 @@ class InForce:
         for each in dated:
             passages = each.change.applied_to(passages)
         provisions = provisions_from(passages, agreement.name)
+        if not (own or agreement.paper.record["is_ocr"]):
+            return provisions
         for clause in CLAUSES:
             touching = [each for each in dated if clause in each.change.clauses]
             dating = [agreement, *(each.amendment for each in touching)]

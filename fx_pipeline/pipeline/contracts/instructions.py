@@ -1,20 +1,21 @@
 """Cuts an amendment into its instructions: what it says to replace, and with which words."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import date
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.dates import DATE, meanings
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.ingest.contracts.particulars import OTHER_AGREEMENT
 from fx_pipeline.pipeline.contracts import subjects
-from fx_pipeline.pipeline.contracts.papers import Paper, Part, Sentence, wording_of
+from fx_pipeline.pipeline.contracts.papers import Paper, Part, Sentence
 from fx_pipeline.pipeline.contracts.references import Reference, references_in
 from fx_pipeline.pipeline.contracts.remote import BY_TITLE
 from fx_pipeline.reading.guards.wording import cue
 
-_REPLACING = re.compile(
+_REPLACING = lazy_pattern(
     r"\b(?:(?:replaced|substituted|superseded|restated)\b[^:.]{0,80}?(?:following|follows|below|this|attached"
     r"|with|by)"
     r"|(?:amended|varied|changed|restated)\b[^:.]{0,40}? (?:to read|reads?)|(?:shall|will"
@@ -33,7 +34,7 @@ _AMENDING = cue(
     r"amend(?:ed|s)?|var(?:y|ied|ies)|delet\w+|replac\w+|substitut\w+|insert\w*|add(?:ed|s)?|restated|reads?"
     r"|remov\w+|chang\w+|supersed\w+|suspend\w+"
 )
-_CLOSING = re.compile(
+_CLOSING = lazy_pattern(
     r"(?:\(\w{1,4}\) )?(?:all other|(?:except|save) as|(?:the )?(?:rest|remainder) of|no other|nothing else"
     r"|in all other|everything else"
     r"|capitali[sz]ed (?:terms|words)|(?:terms|words) defined"
@@ -44,7 +45,7 @@ _CLOSING = re.compile(
     r"|not (?:changed|affected|amended))",
     re.IGNORECASE,
 )
-_FROM = re.compile(
+_FROM = lazy_pattern(
     r"\b(?:from|on or after|effective(?: on)?|as of|starting(?: on)?"
     rf"|effect on)(?: and including)? (?P<date>{DATE})",
     re.IGNORECASE,
@@ -52,7 +53,7 @@ _FROM = re.compile(
 _OWN_DATE = cue(
     r"(?:(?:on and )?from|on|as of) (?:and after )?(?:the (?:amendment )?effective date|that date)"
 )
-_TIMING = re.compile(
+_TIMING = lazy_pattern(
     rf"\b(?:from|until|till|during|once|upon|when|while|months?|weeks?|days?)\b|{DATE}", re.I
 )
 """Any timing that is left once a plain starting date is taken out."""
@@ -68,7 +69,7 @@ _PLAIN_WORDS = cue(
     r"|transactions|captured|fx|foreign|exchange|currenc\w+|conversion|reference|rate|date"
     r"|mark ?up|rounding|[a-z]"
 )
-_PREAMBLE = re.compile(
+_PREAMBLE = lazy_pattern(
     r"^(?:(?:Pursuant to|Under|In accordance with) (?:clause|section) [0-9.]+(?: of the Agreement)?,? "
     r"|(?:[A-Z][\w.&'-]* ){1,5}and (?:[A-Z][\w.&'-]* ){1,5}(?=agree ))"
 )
@@ -95,7 +96,7 @@ def instructions_of(paper: Paper) -> list[Instruction]:
     reader = _Reader(paper)
     for part in paper.parts:
         reader.enter(part)
-        for sentence in wording_of(part):
+        for sentence in part.wording:
             reader.take(sentence)
     return reader.found
 
@@ -146,7 +147,7 @@ class _Reader:
         self.open, self.is_quoting = None, False
         is_restated = "." in part.number and (subjects.of_heading(heading) or part.number[0].isalpha())
         if is_restated and part.sentences and not _AMENDING.search(part.sentences[0].text):
-            said = replace(part.heading, text=f"{part.number.upper()} {heading}".strip())
+            said = part.heading._replace(text=f"{part.number.upper()} {heading}".strip())
             self.open = Instruction(said, [Reference(part.annex, part.number)], heading, self.starts, True)
             self.found.append(self.open)
 
@@ -186,7 +187,7 @@ class _Reader:
         self.found.append(instruction)
         self.open, self.is_quoting = instruction if replaces else None, False
         if replaces and rest:
-            self._add(replace(sentence, text=rest))
+            self._add(sentence._replace(text=rest))
         elif not replaces and not numbered and lead.endswith(":"):
             self.annex, self.starts = references[0].annex if references else "", starts
 
@@ -210,7 +211,7 @@ class _Reader:
         if run_in and not self.open.body and shapes.is_title(run_in[1]) and subjects.of_heading(run_in[1]):
             self.heading, text = run_in[1], text[run_in.end() :]
         if text:
-            self.open.body.append((self.heading, replace(sentence, text=text)))
+            self.open.body.append((self.heading, sentence._replace(text=text)))
         if closes:
             self.open, self.is_quoting = None, False
 

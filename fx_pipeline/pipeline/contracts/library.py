@@ -51,7 +51,7 @@ class Contracts:
         self._has_agreement = cache(self._agreement_under)
         self._unidentified = cache(self._unidentified_under)
         self._tiled = cache(self._tiled_from)
-        lists = {each for each in files if PurePosixPath(each.path).name.lower() == MERCHANT_LIST}
+        lists = {each for each in files if each.path.rpartition("/")[2].lower() == MERCHANT_LIST}
         for file in sorted(lists, key=lambda each: each.path):
             self._add_list(file)
         taken = {

@@ -1,12 +1,12 @@
 """A document among a merchant's papers: its sentences, and what it says of itself."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from fx_pipeline.domain.remembering import remembered, remembered_whatever_the_digits
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.ingest.contracts.shapes import without_item_marker
 from fx_pipeline.pipeline.contracts.filing import ContractFile
@@ -17,8 +17,7 @@ Place = tuple[str, str]
 """An annex and a number in it, either of which may be empty: ("schedule 4", "3.1")."""
 
 
-@dataclass(frozen=True)
-class Sentence:
+class Sentence(NamedTuple):
     text: str
     file: ContractFile
     section: int
@@ -27,7 +26,7 @@ class Sentence:
     opens_paragraph: bool = True
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Part:
     """A section of a document."""
 
@@ -39,7 +38,9 @@ class Part:
     heading: Sentence
     places: frozenset[Place]
     """Every reference that takes it in."""
-    sentences: tuple[Sentence, ...]
+    sentences: list[Sentence]
+    wording: list[Sentence]
+    """Its sentences, less those that only date, identify or sign the document."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +57,9 @@ class Paper:
         for index, section in enumerate(self.record["sections"]):
             parent = None if section["parent"] is None else parts[section["parent"]]
             annex, number = section["annex"], section["number"]
-            numbers = [".".join(number.split(".")[:depth]) for depth in range(number.count(".") + 2)]
-            places = frozenset((annex, each) for each in numbers if annex or each)
+            places = _places(annex, number)
+            sentences = self._sentences(section["paragraphs"], index)
+            is_signing = section["heading"] == SIGNATURES
             parts.append(
                 Part(
                     index,
@@ -66,22 +68,42 @@ class Paper:
                     number,
                     Sentence(section["heading"], self.file, index, section["page"], section["is_ocr"]),
                     places | parent.places if parent else places,
-                    tuple(
-                        each
-                        for paragraph in section["paragraphs"]
-                        for each in self._sentences(paragraph, index)
-                    ),
+                    sentences,
+                    [each for each in sentences if not _is_particular(each.text)][is_signing:],
                 )
             )
         return parts
 
-    def _sentences(self, paragraph: dict[str, Any], section: int) -> Iterator[Sentence]:
-        text = without_item_marker(paragraph["text"])
-        left = len(text)
-        for sentence in split_sentences([text]):
-            page = paragraph["page"] and paragraph["page"] + sum(turn >= left for turn in paragraph["turns"])
-            yield Sentence(sentence, self.file, section, page, paragraph["is_ocr"], left == len(text))
-            left -= len(sentence) + 1
+    def _sentences(self, paragraphs: list[dict[str, Any]], section: int) -> list[Sentence]:
+        return [
+            Sentence(
+                text,
+                self.file,
+                section,
+                each["page"] and each["page"] + sum(turn >= left for turn in each["turns"]),
+                each["is_ocr"],
+                is_first,
+            )
+            for each in paragraphs
+            for text, left, is_first in _cut(each["text"])
+        ]
+
+
+@remembered
+def _places(annex: str, number: str) -> frozenset[Place]:
+    numbers = [".".join(number.split(".")[:depth]) for depth in range(number.count(".") + 2)]
+    return frozenset((annex, each) for each in numbers if annex or each)
+
+
+@remembered
+def _cut(paragraph: str) -> list[tuple[str, int, bool]]:
+    """Each sentence, how many characters are left from its start, and whether it is the first."""
+    text = without_item_marker(paragraph)
+    cut, left = [], len(text)
+    for sentence in split_sentences([text]):
+        cut.append((sentence, left, left == len(text)))
+        left -= len(sentence) + 1
+    return cut
 
 
 _PARTICULAR = re.compile(
@@ -98,15 +120,11 @@ _PARTICULAR = re.compile(
 )
 
 
+@remembered_whatever_the_digits
 def _is_particular(text: str) -> bool:
-    says_more = could_vary(text) or re.search(r"(?i)\b(?:clause|paragraph|section)s? \S*[0-9]", text)
-    return bool(_PARTICULAR.match(text)) and not says_more
-
-
-def wording_of(part: Part) -> list[Sentence]:
-    """Its sentences, less those that only date, identify or sign the document."""
-    is_signing = part.heading.text == SIGNATURES
-    return [each for each in part.sentences if not _is_particular(each.text)][is_signing:]
+    return bool(_PARTICULAR.match(text)) and not (
+        could_vary(text) or re.search(r"(?i)\b(?:clause|paragraph|section)s? \S*[0-9]", text)
+    )
 
 
 def where(sentence: Sentence) -> str:

@@ -34,6 +34,8 @@ def all_of(names: Sequence[str]) -> str:
 def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tuple[Provision, ...]:
     """Each clause's provisions in date order, with neighbours that are the same merged."""
     steps = [(day, on(day)) for day in sorted({date.min, *turning_days})]
+    if len(steps) == 1:
+        return tuple(steps[0][1][clause] for clause in CLAUSES)
     provisions = []
     for clause in CLAUSES:
         own = [

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import lazy_pattern, remembered
 from fx_pipeline.ingest.contracts.shapes import ANNEX, NUMBER, plain_number
 from fx_pipeline.pipeline.contracts.papers import Place
 
 _WORD = r"(?:(?i:(?:sub-?)?(?:clause|section|paragraph|para\.?|article|item)s?) |§ ?)"
 _ONE = rf"{NUMBER}(?:\([a-z]{{1,4}}\))*(?: \([A-Z][^()]{{1,40}}\))?"
-_REFERENCE = re.compile(
+_REFERENCE = lazy_pattern(
     rf"(?:(?P<before>{ANNEX})(?: \([^()]{{1,60}}\))?,? )?(?:\b{_WORD}|(?=\b[A-Z]\.[0-9]))"
     rf"(?P<numbers>{_ONE}(?:(?:, | and |, and | to | through |[-\u2013]){_WORD}?{_ONE})*)(?![0-9%])"
     rf"(?: (?:of|in) (?P<after>{ANNEX}))?|\b(?P<annex>{ANNEX})"
@@ -23,6 +24,11 @@ class Reference(NamedTuple):
     """It points inside the numbered paragraph, as 3(b) does."""
 
 
+def has_reference(sentence: str) -> bool:
+    return _REFERENCE.search(sentence) is not None
+
+
+@remembered
 def references_in(sentence: str) -> list[Reference]:
     found = []
     for match in _REFERENCE.finditer(sentence):

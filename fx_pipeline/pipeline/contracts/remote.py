@@ -4,10 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from fx_pipeline.domain.remembering import lazy_pattern, remembered, remembered_whatever_the_digits
 from fx_pipeline.domain.terms import Clause
 from fx_pipeline.pipeline.contracts import subjects
-from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, quoted, where, wording_of
-from fx_pipeline.pipeline.contracts.references import references_in, resolve
+from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, quoted, where
+from fx_pipeline.pipeline.contracts.references import has_reference, references_in, resolve
 from fx_pipeline.pipeline.contracts.schedule import Passage
 from fx_pipeline.pipeline.contracts.subjects import EVERY, NAMES, NONE, Clauses
 from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour
@@ -17,14 +18,14 @@ from fx_pipeline.reading.injection import addresses_machine
 BY_TITLE = cue(
     r"(?:fx|foreign exchange|currency conversion|currency) (?:schedule|terms|annex|appendix|provisions)"
 )
-_DEFINITION = re.compile(
+_DEFINITION = lazy_pattern(
     r"""(?:.{0,60}?[,:] )?(?:\(\w{1,4}\) )?"""
     r"""(?:(?:the |an? )?["\u201c\u2018'](?P<quoted>[^"\u201d\u2019']{2,40})["\u201d\u2019']:?"""
     r"""|(?P<bare>[A-Z][\w-]+(?: [A-Z][\w-]+){0,3}):?(?= (?:shall )?means?\b))"""
     r" (?:shall )?(?:means?|includes?|excludes?|has the meaning|is|are|refers to|does not include|(?=an? "
     r"|the |any ))(?P<meaning>.*)"
 )
-_EDITS_DEFINITION = re.compile(r"\b[Dd]efinition of \W?([A-Z][\w-]+(?: [A-Z][\w-]+){0,3})")
+_EDITS_DEFINITION = lazy_pattern(r"\b[Dd]efinition of \W?([A-Z][\w-]+(?: [A-Z][\w-]+){0,3})")
 _ORDINARY_WEEK = cue(
     r"(?:other than|except|excluding|not)\W.{0,20}(?:saturdays?\W.{0,10}sundays?|weekends?)|monday to friday"
     r"|weekday|banks .{0,30}open"
@@ -33,7 +34,7 @@ _ODD_WEEK = cue(r"includ\w+|(?<!to )fridays?|thursdays?|[0-9:]+ ?[ap]\.?m|[0-9]+
 _RESTRICTS = cue(
     r"exclud\w+|except|other than|only|not|after|before|following|preceding|order form|[0-9]+:[0-9]+|[ap]\.m"
 )
-_PRECEDENCE = re.compile(
+_PRECEDENCE = lazy_pattern(
     r"\b(?:prevails?|takes? (?:precedence|priority)|overrides?|governs?|controls?|order of (?:precedence"
     r"|priority)|following order)\b",
     re.IGNORECASE,
@@ -62,19 +63,25 @@ def clauses_by_place(passages: Iterable[Passage]) -> dict[Place, Clauses]:
     return dict(found)
 
 
+@remembered_whatever_the_digits
 def is_definition(sentence: str) -> bool:
     return _DEFINITION.match(sentence) is not None
 
 
 def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passage]) -> Iterator[Passage]:
     """`own` is the schedule that the sentences of `parts` could reach."""
+    parts_in_reach = [
+        part for part in parts if any(_may_reach(each.text, part.index in inside) for each in part.wording)
+    ]
+    if not parts_in_reach:
+        return
     by_place = clauses_by_place(own)
     known = {*by_place, *(place for part in parts for place in part.places)}
     homes = {each.sentence: each.home for each in own}
     wording = _wording(own)
-    for part in parts:
+    for part in parts_in_reach:
         before = NONE
-        for sentence in wording_of(part):
+        for sentence in part.wording:
             text = sentence.text
             places = (resolve(each, known, part.annex)[:1] for each in references_in(text))
             named = NONE.union(*(by_place.get(place, NONE) for found in places for place in found))
@@ -84,10 +91,14 @@ def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passa
                 is_pointed = len(named) == 1 and _UNSETTLES.search(text)
                 reached, is_plain = named - {homes.get(sentence)} if is_pointed else NONE, True
             else:
-                reached = _reached(text, named or (EVERY if BY_TITLE.search(text) else NONE))
+                reached = _reached(text, named) if named else _reached_alone(text)
                 is_plain = bool(named and subjects.OVERRIDE.search(text) and subjects.stated_anywhere(text))
                 is_plain &= not subjects.narrows(part.heading.text)
-                reached |= before if leans_on_its_neighbour(text) and "greement" not in text[:20] else NONE
+                reached |= (
+                    before
+                    if before and leans_on_its_neighbour(text) and "greement" not in text[:20]
+                    else NONE
+                )
             before = reached
             for clause in sorted(reached):
                 yield Passage(
@@ -95,12 +106,27 @@ def remote_passages(parts: Sequence[Part], inside: set[int], own: Sequence[Passa
                 )
 
 
+def _may_reach(text: str, is_inside: bool) -> bool:
+    """False for most sentences, whatever the rest of their document says."""
+    return _points_elsewhere(text) or (not is_inside and bool(_reached_alone(text)))
+
+
+@remembered_whatever_the_digits
+def _points_elsewhere(text: str) -> bool:
+    return is_definition(text) or has_reference(text)
+
+
+@remembered
+def _reached_alone(text: str) -> Clauses:
+    return _reached(text, EVERY if BY_TITLE.search(text) else NONE)
+
+
 def reached_by(letter: Sequence[Part], agreement: Sequence[Part], own: Sequence[Passage]) -> Clauses:
     """The terms that another paper unsettles by citing the agreement's numbering. `own` is its schedule."""
     by_place = clauses_by_place(own)
     known, its_own = ({place for part in parts for place in part.places} for parts in (agreement, letter))
     reached = NONE
-    for text in (sentence.text for part in letter for sentence in wording_of(part)):
+    for text in (sentence.text for part in letter for sentence in part.wording):
         places = (resolve(each, known)[:1] for each in references_in(text) if not resolve(each, its_own))
         if named := NONE.union(*(by_place.get(place, NONE) for found in places for place in found)):
             reached |= _reached(text, named)

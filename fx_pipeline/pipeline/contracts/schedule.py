@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.pipeline.contracts import subjects
-from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence, wording_of
+from fx_pipeline.pipeline.contracts.papers import Part, Place, Sentence
 from fx_pipeline.pipeline.contracts.subjects import NONE, Clauses
 from fx_pipeline.reading.grammar.reach import leans_on_its_neighbour, narrows_its_section
 from fx_pipeline.reading.guards.wording import cue
@@ -21,8 +22,7 @@ _LONGEST_UNTITLED_SCHEDULE = 40
 """In sentences. A longer stretch with no FX title is an agreement that holds a schedule."""
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(NamedTuple):
     """A sentence that bears on the terms. One without a `home` goes to whichever terms it could vary."""
 
     sentence: Sentence
@@ -58,7 +58,7 @@ def schedule_parts(parts: Sequence[Part]) -> set[int]:
         is_whole_agreement = (
             size[part.index] > _LONGEST_UNTITLED_SCHEDULE and part.index == 1 and not part.annex
         )
-        return bool(subjects.FX.search(part.heading.text) and stated[part.index]) and not is_whole_agreement
+        return subjects.is_fx_title(part.heading.text) and bool(stated[part.index]) and not is_whole_agreement
 
     roots = innermost([part for part in parts if is_titled(part)])
     if main := {index for index in roots if len(stated[index]) >= _MOST_TERMS}:
@@ -94,18 +94,18 @@ def schedule_passages(parts: Sequence[Part], inside: set[int]) -> list[Passage]:
     for part in (parts[index] for index in sorted(inside)):
         if part.heading.text != SIGNATURES:
             headed = [parts[index] for index in part.above if index in inside]
-            passages += _sorted(part, _heading_clause(headed), has_children=_has_children(parts, part))
+            passages += _sorted(part, _heading_clause(headed), _has_children(parts, part))
     return passages
 
 
 def _has_children(parts: Sequence[Part], part: Part) -> bool:
-    return any(part.index in each.above for each in parts[part.index + 1 : part.index + 2])
+    return part.index + 1 < len(parts) and part.index in parts[part.index + 1].above
 
 
 def _heading_clause(headed: Sequence[Part]) -> Clause | None:
     """The term that the nearest heading names. A number counts only as C.1 to C.4, with text to match."""
     for part in reversed(headed):
-        found = subjects.of_heading(part.heading.text, in_schedule=True)
+        found = subjects.of_schedule_heading(part.heading.text)
         is_schedule_title = (
             part is not headed[-1] and part is headed[0] and len(headed) > 1 and _titles_all(part)
         )
@@ -127,9 +127,10 @@ def _titles_all(part: Part) -> bool:
     return not part.number or "." not in part.number
 
 
+@remembered
 def _limits_its_text(heading: str, has_children: bool) -> bool:
     """ "Refunds" or "Mobile payments", over "The markup is nil", is part of what the sentence says."""
-    if subjects.FX.search(heading) or subjects.of_heading(heading, in_schedule=True):
+    if subjects.FX.search(heading) or subjects.of_schedule_heading(heading):
         return subjects.narrows(heading) and not (has_children and subjects.FX.search(heading))
     return not _NEUTRAL_HEADING.search(heading) and (
         subjects.narrows(heading) or narrows_its_section(heading)
@@ -137,7 +138,7 @@ def _limits_its_text(heading: str, has_children: bool) -> bool:
 
 
 def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[Passage]:
-    sentences, heading = wording_of(part), part.heading.text
+    sentences, heading = part.wording, part.heading.text
     said = [subjects.stated_in_schedule(each.text) for each in sentences]
     if clause and len({*said} - {None}) >= _MOST_TERMS:
         clause = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.ingest.contracts.dates import last_day
 from fx_pipeline.ingest.contracts.particulars import statuses_in
 from fx_pipeline.pipeline.contracts.endings import Ending, endings_of
@@ -34,14 +35,19 @@ _AGREED = cue(r"parties (?:have )?agreed?|(?:it is|we have|we|as) agreed")
 _RETIRED = cue(r"old|archived?|previous|replaced")
 
 
+@remembered
 def file_words(name: str) -> str:
     return " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", name))
 
 
-def filed_statuses(file: ContractFile, own_name: str) -> set[str]:
+def filed_statuses(file: ContractFile, own_name: str) -> frozenset[str]:
     """A folder such as drafts/ counts too, though it stands where a merchant's would."""
     folder, _, rest = file.path.partition("/")
-    name = file.path if rest and folder.isalpha() else own_name
+    return _statuses_of_name(file.path if rest and folder.isalpha() else own_name)
+
+
+@remembered
+def _statuses_of_name(name: str) -> frozenset[str]:
     words = re.sub(r"(?i)\bdrafts\b", "draft", file_words(name))
     return statuses_in(words) | ({"superseded"} if _RETIRED.search(words) else set())
 

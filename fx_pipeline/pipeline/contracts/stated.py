@@ -38,7 +38,9 @@ def with_terms_files(prose: Provision, files: Sequence[TermsFile], day: date) ->
         text = ClauseText(clause, tuple(table["entries"]))
         provision = Provision(text, stated=terms, source_file=file.source_file, source_sha256=file.sha256)
         rivals = (
-            whole if any(terms_with(clause, each.tables[clause]["values"]) != terms for each in whole) else []
+            whole
+            if any(terms_with(clause, each.tables[clause]["values"]) != terms for each in whole[1:])
+            else []
         )
 
     overrides = {}
@@ -54,7 +56,7 @@ def with_terms_files(prose: Provision, files: Sequence[TermsFile], day: date) ->
             " Which is right? Give each its own effective_from and effective_to."
         )
         return replace(provision, stated=None, question=question)
-    return replace(provision, overrides=tuple(overrides.items()))
+    return replace(provision, overrides=tuple(overrides.items())) if overrides else provision
 
 
 def _latest(files: Sequence[TermsFile]) -> list[TermsFile]:

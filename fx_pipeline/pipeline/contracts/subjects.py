@@ -2,6 +2,7 @@
 
 import re
 
+from fx_pipeline.domain.remembering import lazy_pattern, remembered, remembered_whatever_the_digits
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.ingest.contracts.shapes import has_currency
 from fx_pipeline.reading.guards.wording import cue
@@ -31,7 +32,7 @@ OTHER_TOPIC = cue(
 OVERRIDE = cue(
     r"despite|notwithstanding|regardless of|instead|overrid\w+|in place of|(?:does|do|shall|will) not apply"
 )
-FIGURE = re.compile(r"%|\b(?:bps?|basis points?|per ?cent(?:age)?)\b|[0-9]bps?\b", re.IGNORECASE)
+FIGURE = lazy_pattern(r"%|\b(?:bps?|basis points?|per ?cent(?:age)?)\b|[0-9]bps?\b", re.IGNORECASE)
 _CURRENCY_NAME = cue(
     r"euros?|dollars?|sterling|pounds|yen|francs?|kron\w+|z[lł]oty|rupees?|pesos?|yuan|renminbi|rand|reais"
     r"|dinars?|dirhams?"
@@ -68,7 +69,7 @@ _VARYING = cue(
     r"|except\w*|unless|different\w*|another|higher|rebat\w+|order form|side letter|portal|notified|agreed"
     r"|not (?:be )?(?:appl|charg)\w+"
 )
-_OWN_RATE = re.compile(
+_OWN_RATE = lazy_pattern(
     r"(?i)^(?!.*\b(?:issuers?|schedule|annex|appendix|clause|section|paragraph)\b).*\bconver\w+ .*"
     r"\b(?:at|using) (?!the (?:applicable )?(?:reference |exchange )?rate\b)(?:\S+ ){1,5}rates?\b"
 )
@@ -106,22 +107,36 @@ _NARROWING = cue(
 )
 
 
+@remembered_whatever_the_digits
 def names_currency(text: str) -> bool:
     return has_currency(text) or bool(_CURRENCY_NAME.search(text))
 
 
-def of_heading(heading: str, in_schedule: bool = False) -> Clauses:
-    found = frozenset(clause for clause, pattern in _HEADINGS.items() if pattern.search(heading))
-    if not found and in_schedule and _PRICE_HEADING.search(heading) and not OTHER_TOPIC.search(heading):
+@remembered
+def is_fx_title(heading: str) -> bool:
+    return bool(FX.search(heading))
+
+
+@remembered
+def of_heading(heading: str) -> Clauses:
+    return frozenset(clause for clause, pattern in _HEADINGS.items() if pattern.search(heading))
+
+
+@remembered
+def of_schedule_heading(heading: str) -> Clauses:
+    found = of_heading(heading)
+    if not found and _PRICE_HEADING.search(heading) and not OTHER_TOPIC.search(heading):
         return frozenset({"C.3"})
     return found
 
 
+@remembered_whatever_the_digits
 def narrows(heading: str) -> bool:
     """Whether a heading says which lines its text is for, and so is part of the wording."""
     return bool(_NARROWING.search(heading)) or names_currency(heading)
 
 
+@remembered_whatever_the_digits
 def stated_in_schedule(sentence: str) -> Clause | None:
     """The term that a sentence of the FX schedule is mainly about."""
     has_figure = FIGURE.search(sentence) and (_MARKUP.search(sentence) or not OTHER_TOPIC.search(sentence))
@@ -139,6 +154,7 @@ def stated_in_schedule(sentence: str) -> Clause | None:
     )
 
 
+@remembered_whatever_the_digits
 def stated_anywhere(sentence: str) -> Clauses:
     """The terms that a sentence states, even with no FX schedule around it."""
     is_fx, is_other = FX.search(sentence), OTHER_TOPIC.search(sentence)
@@ -174,6 +190,7 @@ def mentioned(sentence: str) -> Clauses:
     return frozenset(clause for clause, pattern in _MENTIONS.items() if pattern.search(sentence))
 
 
+@remembered_whatever_the_digits
 def could_vary(sentence: str) -> Clauses:
     """The terms that a sentence far from the FX schedule states, or says can be otherwise."""
     is_varying = OVERRIDE.search(sentence) or _VARYING.search(sentence)

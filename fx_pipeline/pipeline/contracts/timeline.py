@@ -48,7 +48,9 @@ class Timeline:
         if doubt:
             prose = ask(prose, EVERY, doubt)
         # Only another terms file could unseat a terms file.
-        if any(each.path.lower().endswith((".toml", MERCHANT_LIST)) for each in self._refused):
+        if not self._terms or any(
+            each.path.lower().endswith((".toml", MERCHANT_LIST)) for each in self._refused
+        ):
             return prose
         return {clause: with_terms_files(each, self._terms, day) for clause, each in prose.items()}
 

@@ -1,8 +1,6 @@
 """The passages of a document, and the text that they make for each term."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from functools import lru_cache
 
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import ClauseText
@@ -24,7 +22,7 @@ def passages_of(paper: Paper) -> tuple[Passage, ...]:
     homes = {each.home for each in own}
     remote = [
         # A term that the schedule leaves to the rest of the agreement is stated there, not varied.
-        replace(each, question=None)
+        each._replace(question=None)
         if each.home not in homes and stated_anywhere(each.sentence.text)
         else each
         for each in remote_passages(paper.parts, inside, own)
@@ -42,11 +40,8 @@ def provisions_from(passages: Sequence[Passage], name: str) -> dict[Clause, Prov
             sections.append((each.home or "", each.heading, []))
         sections[-1][2].append(each.sentence.text)
         last = key
-    texts = _clause_texts(tuple((label, heading, tuple(rows)) for label, heading, rows in sections))
+    texts = clause_texts(sections)
     return {clause: _provision(texts[clause], passages, name) for clause in CLAUSES}
-
-
-_clause_texts = lru_cache(maxsize=4096)(clause_texts)
 
 
 def _provision(text: ClauseText, passages: Sequence[Passage], name: str) -> Provision:
@@ -62,9 +57,9 @@ def _provision(text: ClauseText, passages: Sequence[Passage], name: str) -> Prov
         text,
         question=next((each.question for each in own if each.question), None),
         is_ocr=any(
-            each.sentence.is_ocr
+            each.home == text.clause or (not each.home and each.sentence.text in sentences)
             for each in passages
-            if each.home == text.clause or (not each.home and each.sentence.text in sentences)
+            if each.sentence.is_ocr
         ),
         source_file=first.file.source_file,
         source_sha256=first.file.sha256,

@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.reading.grammar.aside_kinds import is_aside, without_disclaimers
 from fx_pipeline.reading.grammar.subjects import MAX_SENTENCE_CHARACTERS, SUBJECTS
@@ -147,6 +148,7 @@ def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     return others if is_schedule_wide and _is_blanket(tokens, is_aimed) else reached
 
 
+@remembered
 def is_title(heading: str, home: Clause | None) -> bool:
     """Whether a heading only names its section."""
     if len(heading) > MAX_SENTENCE_CHARACTERS or addresses_machine(heading):
@@ -156,10 +158,12 @@ def is_title(heading: str, home: Clause | None) -> bool:
     )
 
 
+@remembered
 def leans_on_its_neighbour(sentence: str) -> bool:
     return _OPENS_ON_A_PRONOUN.found_in(tag(sentence[:MAX_SENTENCE_CHARACTERS]))
 
 
+@remembered
 def narrows_its_section(text: str) -> bool:
     """Whether a heading or sentence could limit the lines that the rest of its section is for."""
     tags = tags_of(tag(text[:MAX_SENTENCE_CHARACTERS], "markup"))

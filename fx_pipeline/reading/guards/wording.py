@@ -2,6 +2,7 @@
 
 import re
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.domain.terms import Clause, Kind
 
 
@@ -11,7 +12,7 @@ class Objection(Exception):
 
 def cue(pattern: str) -> re.Pattern[str]:
     """Alternatives that match as whole words, in any case. A space matches a space or a hyphen."""
-    return re.compile(rf"(?<!\w)(?:{pattern.replace(' ', '[ -]')})(?!\w)", re.IGNORECASE)
+    return lazy_pattern(rf"(?<!\w)(?:{pattern.replace(' ', '[ -]')})(?!\w)", re.IGNORECASE)
 
 
 def tidy(sentence: str) -> str:

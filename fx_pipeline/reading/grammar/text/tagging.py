@@ -3,6 +3,7 @@
 from functools import lru_cache
 from itertools import pairwise
 
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.reading.grammar.text.currency_names import with_currencies
 from fx_pipeline.reading.grammar.text.lexicon import Meaning, longest_phrase
 from fx_pipeline.reading.grammar.text.number_words import with_number_words
@@ -39,9 +40,9 @@ def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int
     return phrases
 
 
-@lru_cache(maxsize=4096)
-def tag(sentence: str, subject: str | None = None) -> Tokens:
-    """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
+@remembered
+def _words(sentence: str) -> tuple[list[Token], set[int], tuple[str, ...]]:
+    """What is the same in every vocabulary: the words, the ids of those after "a", and their spellings."""
     words = with_currencies(with_number_words(words_of(sentence)))
     after_a = {id(word) for before, word in pairwise(words) if before.value in ("a", "an")}
     words = _without_articles(words)
@@ -49,6 +50,13 @@ def tag(sentence: str, subject: str | None = None) -> Tokens:
     spelt = tuple(
         [word.text.lower() if word.tag in ("WORD", "NUM") and word.text.isalpha() else "#" for word in words]
     )
+    return words, after_a, spelt
+
+
+@lru_cache(maxsize=4096)
+def tag(sentence: str, subject: str | None = None) -> Tokens:
+    """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
+    words, after_a, spelt = _words(sentence)
     tokens = []
     for start, end, meaning in _phrases(spelt, subject):
         word = words[start]
