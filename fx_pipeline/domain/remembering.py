@@ -9,7 +9,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _MOST_TEXTS = 2**13
-_LONGEST_TEXT = 4000
+_LONGEST_TEXT = 8000
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 

@@ -1,13 +1,15 @@
 """Text that the layout has no place for and that could matter. It is never passed over in silence."""
 
 import re
-from collections.abc import Iterator
 
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text import sections
 from fx_pipeline.ingest.text.sections import Row, Section, indent
 
-_SETTLEMENT_LINE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2} [0-9:]{4,8} [0-9-]{10} [A-Za-z]{3} [-(]?[0-9]")
+# A search is far quicker when it starts on a fixed character.
+_SETTLEMENT_LINE = re.compile(
+    r"-(?<=[0-9]{4}-)[0-9]{2}-[0-9]{2} [0-9:]{4,8} [0-9-]{10} [A-Za-z]{3} [-(]?[0-9]"
+)
 _QUALIFIED_SCHEDULE = re.compile(
     r"\b(not|no(?!\.)|draft|superseded|expired|except|only|proposed|indicative|void|until)\b"
     r"|[0-9] ?(%|bps|basis)",
@@ -20,36 +22,59 @@ def looks_like_a_line(text: str) -> bool:
     return bool(_SETTLEMENT_LINE.search(text))
 
 
-def doubts(title: list[Row], found: dict[str, Section], settlement: str) -> Iterator[str]:
+def doubts(title: list[Row], found: dict[str, Section], settlement: str) -> list[str]:
     """Questions, or BadInput where the statement is plainly damaged."""
-    elsewhere = {
-        name: section.rows for name, section in found.items() if name not in (sections.LINES, sections.SHEET)
-    }
-    for name, rows in (elsewhere | {"title": title}).items():
-        for row in (row for row in rows if looks_like_a_line(row.text)):
-            if name != sections.NOTES:
-                raise BadInput(f"a settlement line stands outside {sections.LINES}", row.number)
-            yield f"Row {row.number}, among the notes, looks like a settlement line. Is it one?"
-
     header = found[sections.HEADER]
-    if indent(header.rows[0]) > indent(header.heading):
-        for row in (row for rows in elsewhere.values() for row in rows):
-            if (
-                indent(row) <= indent(header.heading)
-                and row.text.split(" (")[0].isupper()
-                and not re.match(r"C\.[0-9]", row.text)
-            ):
-                yield f'The layout has no section "{row.text}" (row {row.number}). Does it vary the terms?'
+    margin = indent(header.heading)
+    lines: list[str] = []
+    headings: list[str] = []
+    for name, section in found.items():
+        if name not in (sections.LINES, sections.SHEET):
+            own_lines, own_headings = section.once(_strays, name == sections.NOTES, margin)
+            lines += own_lines
+            headings += own_headings
+    _lines_among(title, are_notes=False)
+    return [
+        *lines,
+        *(headings if headings and indent(header.rows[0]) > margin else ()),
+        *found[sections.SCHEDULE].once(_schedule_doubts),
+        *found[sections.SHEET].once(_sheet_doubts, settlement),
+    ]
 
-    schedule = found[sections.SCHEDULE].heading.text
-    if _QUALIFIED_SCHEDULE.search(schedule):
-        yield f'The schedule is headed "{schedule}". Are these the terms in force for every line?'
 
-    sheet = found[sections.SHEET].heading
+def _strays(section: Section, are_notes: bool, margin: int) -> tuple[list[str], list[str]]:
+    """Questions on rows that look like settlement lines, and on rows that look like headings."""
+    headings = [
+        f'The layout has no section "{row.text}" (row {row.number}). Does it vary the terms?'
+        for row in section.rows
+        if row.text.partition(" (")[0].isupper()
+        and indent(row) <= margin
+        and not re.match(r"C\.[0-9]", row.text)
+    ]
+    return _lines_among(section.rows, are_notes) if looks_like_a_line(section.content) else [], headings
+
+
+def _lines_among(rows: list[Row], are_notes: bool) -> list[str]:
+    numbers = [row.number for row in rows if looks_like_a_line(row.text)]
+    if numbers and not are_notes:
+        raise BadInput(f"a settlement line stands outside {sections.LINES}", numbers[0])
+    return [f"Row {number}, among the notes, looks like a settlement line. Is it one?" for number in numbers]
+
+
+def _schedule_doubts(section: Section) -> list[str]:
+    heading = section.heading.text
+    if _QUALIFIED_SCHEDULE.search(heading):
+        return [f'The schedule is headed "{heading}". Are these the terms in force for every line?']
+    return []
+
+
+def _sheet_doubts(section: Section, settlement: str) -> list[str]:
+    sheet = section.heading
     quote = _USUAL_QUOTE.search(sheet.text)
     if quote and quote[1].upper() != settlement:
         raise BadInput(
             f"the sheet is quoted in {quote[1]} and the statement settles in {settlement}", sheet.number
         )
     if not quote and re.search(r"\bunits?\b|\bper\b", sheet.text, re.IGNORECASE):
-        yield f'The rate sheet is headed "{sheet.text}". Is each rate the {settlement} price of one unit?'
+        return [f'The rate sheet is headed "{sheet.text}". Is each rate the {settlement} price of one unit?']
+    return []

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.text.rows import each_row, fitting
-from fx_pipeline.ingest.text.sections import Row, Section
+from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.ingest.text.rows import fitting
+from fx_pipeline.ingest.text.sections import Section
 from fx_pipeline.ingest.text.values import (
     parse_currency,
     parse_date,
@@ -20,30 +21,40 @@ _PERIOD = re.compile(r"(\S+) to (\S+)", re.IGNORECASE)
 
 
 def read_header(section: Section) -> dict[str, Any]:
+    fields = [(row, field) for row in section.rows if (field := _in_columns(row.printed))]
+    # Where columns were kept, "Statement date" can be told from "Statement".
+    if len(fields) < len(_FIELDS):
+        fields = [(row, field) for row in section.rows if (field := _field(_SINGLE_SPACED_FIELD, row.text))]
     header: dict[str, Any] = {}
     seen = set()
-
-    # Where columns were kept, "Statement date" can be told from "Statement".
-    has_columns = sum(bool(_FIELD.fullmatch(row.printed)) for row in section.rows) >= len(_FIELDS)
-
-    def read(row: Row) -> None:
-        match = _FIELD.fullmatch(row.printed) if has_columns else _SINGLE_SPACED_FIELD.fullmatch(row.text)
-        if not (match and match[2].strip()):
-            return
-        name, value = match[1].capitalize(), " ".join(match[2].split())
+    for row, (name, value) in fields:
+        if not value:
+            continue
         if name in seen:
-            raise ValueError(f"the header gives {name} twice")
+            raise BadInput(f"the header gives {name} twice", row.number)
         seen.add(name)
-        header.update(_header_field(name, value))
-
-    each_row(section.rows, read)
+        try:
+            header |= _header_field(value, name)
+        except ValueError as error:
+            raise BadInput(str(error), row.number) from None
     for name in _FIELDS:
         if name not in seen:
             raise BadInput(f"the header has no {name} row", section.heading.number)
     return header
 
 
-def _header_field(name: str, value: str) -> dict[str, Any]:
+@remembered
+def _in_columns(printed: str) -> tuple[str, str] | None:
+    return _field(_FIELD, printed)
+
+
+def _field(layout: re.Pattern[str], row: str) -> tuple[str, str] | None:
+    match = layout.fullmatch(row)
+    return (match[1].capitalize(), " ".join(match[2].split())) if match else None
+
+
+@remembered
+def _header_field(value: str, name: str) -> dict[str, Any]:
     if name == "Statement":
         return {"statement": value}
     if name == "Settlement currency":

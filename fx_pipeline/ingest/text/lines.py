@@ -6,19 +6,21 @@ from typing import NamedTuple
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.ingest.text.doubts import looks_like_a_line
 from fx_pipeline.ingest.text.rows import each_row
 from fx_pipeline.ingest.text.sections import Row, Section
 from fx_pipeline.ingest.text.values import (
     parse_currency,
     parse_date,
-    parse_moment,
     parse_number,
     parse_rate,
+    parse_time,
     shown,
 )
 
 _SPLIT_AMOUNT = re.compile(r"-?[0-9]{1,3} [0-9]{3}(\.[0-9]+)?")
+_LINE_NUMBER = re.compile("[0-9]{1,9}")
 _LINE_COLUMNS = "# transaction captured settles ccy amount rate date ref rate markup settled"
 
 
@@ -61,23 +63,24 @@ def read_lines(section: Section, settlement: str, units: dict[str, int]) -> list
 
 def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
     cells = row.text.split(" ", 11)
-    if len(cells) < 11 or not re.fullmatch("[0-9]{1,9}", cells[0]):
+    if len(cells) < 11 or not _LINE_NUMBER.fullmatch(cells[0]):
         raise ValueError(f"malformed settlement line {shown(row.text)}: a column is missing or out of place")
     number, transaction, day, clock, settles, code, amount, rate_date, rate, markup, settled = cells[:11]
     currency = parse_currency(code)
     note = cells[11] if len(cells) > 11 else None
     if note:
         _refuse_spill(row, settled, note)
+    at = parse_time(clock)
     return Line(
         int(number),
         transaction,
-        parse_moment(day, clock),
+        datetime.combine(parse_date(day), at),
         parse_date(settles),
         currency,
         parse_number(amount, f"{currency} amount", limits.AMOUNT_DIGITS, units.get(currency, 8)),
         parse_date(rate_date),
         parse_rate(rate),
-        parse_number(markup, "markup", limits.BPS_DIGITS, limits.BPS_DECIMALS),
+        _markup(markup),
         parse_number(settled, f"settled {settlement} amount", limits.AMOUNT_DIGITS, units[settlement]),
         note,
         row.page,
@@ -86,9 +89,14 @@ def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
     )
 
 
+@remembered
+def _markup(text: str) -> str:
+    return parse_number(text, "markup", limits.BPS_DIGITS, limits.BPS_DECIMALS)
+
+
 def _refuse_spill(row: Row, settled: str, note: str) -> None:
     """A note must not swallow the next line, a sign, or the rest of an amount such as `1 234.56`."""
-    first = note.split()[0]
+    first = note.partition(" ")[0]
     if looks_like_a_line(note):
         raise ValueError("two settlement lines stand in one row")
     if first in ("CR", "DR", "-") and f"{settled} {first}" in row.printed:

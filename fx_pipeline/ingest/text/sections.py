@@ -1,9 +1,14 @@
 """Cuts a text statement into its sections."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.remembering import remembered
+
+T = TypeVar("T")
 
 HEADER = "STATEMENT HEADER"
 CALENDAR = "BUSINESS DAY CALENDAR"
@@ -20,6 +25,7 @@ _HEADING = re.compile(
     rf"|({SCHEDULE}|{SHEET})(?: ?[-\u2013\u2014:(].*)?",
     re.IGNORECASE | re.ASCII,
 )
+_HEADER_ROW = re.compile(r"(?m)^\f*+(?P<margin>[^\S\n]*+)(?ai:statement)[^\S\n]+(?ai:header):?[^\S\n]*$")
 
 
 class Row(NamedTuple):
@@ -30,63 +36,103 @@ class Row(NamedTuple):
     """The printed row with each run of white space made one space."""
 
 
-class Section(NamedTuple):
-    heading: Row
-    rows: list[Row]
+class Section:
+    """Statements that print a section alike and in the same place share one of these, and all work on it."""
+
+    def __init__(self, printed: str, number: int, page: int | None) -> None:
+        rows = _filled_rows(printed, number, page)
+        self.heading, self.rows = rows[0], rows[1:]
+        self.content = "\n".join([row.text for row in rows])
+        self._known: dict[tuple[Any, ...], Any] = {}
+
+    def once(self, read: Callable[..., T], *more: Hashable) -> T:
+        """`read(self, *more)`, which no caller may change."""
+        key = read, more
+        if key not in self._known:
+            self._known[key] = read(self, *more)
+        return self._known[key]  # type: ignore[no-any-return]
 
 
-def filled_rows(text: str, is_paged: bool) -> list[Row]:
-    """The rows that are not blank. In paged text a form feed starts a page."""
-    rows = []
-    page = 1
-    for number, printed in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
-        page += printed.count("\f")
-        # A ruled line is as blank as an empty one, and so is the end mark of old DOS tools.
-        if (words := printed.split()) and printed.strip("-=_ \t\x1a"):
-            rows.append(Row(number, page if is_paged else None, printed.lstrip("\f"), " ".join(words)))
-    return rows
+_shared_section = remembered(Section)
 
 
-def split_sections(rows: list[Row]) -> dict[str, Section]:
-    """Rows above the header are a title. Anything missing, doubled or trailing is refused."""
-    start = _header_position(rows)
-    margin = indent(rows[start])
+def split_sections(text: str, is_paged: bool) -> tuple[list[Row], dict[str, Section]]:
+    """The title's rows, and the sections. Anything missing, doubled or trailing is refused.
+
+    In paged text a form feed starts a page.
+    """
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    header = _HEADER_ROW.search(text)
+    if not header:
+        if rows := _filled_rows(text, 1, None):
+            raise BadInput(f"not a settlement statement: it has no {HEADER}", rows[0].number)
+        raise BadInput("the file is empty", 1)
+    above = text[: header.start()]
+    number, page = 1 + above.count("\n"), 1 + above.count("\f") if is_paged else None
+    title = _title(above)
+
     sections: dict[str, Section] = {}
-    for row in rows[start:]:
-        if END in sections:
-            raise BadInput(f"text follows {END}; a file holds one statement", row.number)
-        # An indented row is content, so a note or a wrapped sentence cannot pass for a heading.
-        name = _heading(row) if indent(row) <= margin else None
-        if name is None:
-            sections[next(reversed(sections))].rows.append(row)
-        elif name in sections:
-            raise BadInput(f"a second {name} section", row.number)
-        else:
-            sections[name] = Section(row, [])
+    for name, printed in _cut(text, header):
+        if name in sections:
+            raise BadInput(f"a second {name} section", number)
+        make = Section if name in (HEADER, LINES) else _shared_section
+        last = sections[name] = make(printed, number, page)
+        number, page = number + printed.count("\n"), page and page + printed.count("\f")
 
     if END not in sections:
-        raise BadInput(f"the statement is cut short: it does not close with {END}", rows[-1].number)
+        row = (last.rows or [last.heading])[-1]
+        raise BadInput(f"the statement is cut short: it does not close with {END}", row.number)
+    if last.rows:
+        raise BadInput(f"text follows {END}; a file holds one statement", last.rows[0].number)
     for name in _REQUIRED:
         if name not in sections:
-            raise BadInput(f"the statement ends without a {name} section", rows[-1].number)
-    return sections
-
-
-def _header_position(rows: list[Row]) -> int:
-    if not rows:
-        raise BadInput("the file is empty", 1)
-    start = next((at for at, row in enumerate(rows) if _heading(row) == HEADER), None)
-    if start is None:
-        raise BadInput(f"not a settlement statement: it has no {HEADER}", rows[0].number)
-    if stray := next(filter(_heading, rows[:start]), None):
-        raise BadInput(f"a section stands above {HEADER}; a file holds one statement", stray.number)
-    return start
-
-
-def _heading(row: Row) -> str | None:
-    match = _HEADING.fullmatch(row.text)
-    return (match[1] or match[2]).upper() if match else None
+            raise BadInput(f"the statement ends without a {name} section", last.heading.number)
+    return title, sections
 
 
 def indent(row: Row) -> int:
     return len(row.printed) - len(row.printed.lstrip())
+
+
+def _cut(text: str, header: re.Match[str]) -> Iterator[tuple[str, str]]:
+    """Each section's name and text. The closing one runs to the end of the file."""
+    name, start = HEADER, header.start()
+    for row in _rows_at_margin(len(header["margin"])).finditer(text, start):
+        if following := _heading(row[0]):
+            end = row.start() + 1
+            yield name, text[start:end]
+            name, start = following, end
+            if name == END:
+                break
+    yield name, text[start:]
+
+
+@lru_cache(maxsize=64)
+def _rows_at_margin(margin: int) -> re.Pattern[str]:
+    """An indented row is content, so a note or a wrapped sentence cannot pass for a heading."""
+    return re.compile(rf"\n\f*+[^\S\n]{{0,{margin}}}\S.*")
+
+
+@remembered
+def _title(printed: str) -> list[Row]:
+    rows = _filled_rows(printed, 1, None)
+    if stray := next((row for row in rows if _heading(row.text)), None):
+        raise BadInput(f"a section stands above {HEADER}; a file holds one statement", stray.number)
+    return rows
+
+
+@remembered
+def _heading(printed: str) -> str | None:
+    match = _HEADING.fullmatch(" ".join(printed.split()))
+    return (match[1] or match[2]).upper() if match else None
+
+
+def _filled_rows(text: str, first_number: int, page: int | None) -> list[Row]:
+    rows = []
+    for number, printed in enumerate(text.split("\n"), first_number):
+        page = page and page + printed.count("\f")
+        # A ruled line is as blank as an empty one, and so is the end mark of old DOS tools.
+        if (words := printed.split()) and printed.strip("-=_ \t\x1a"):
+            rows.append(Row(number, page, printed.lstrip("\f"), " ".join(words)))
+    return rows

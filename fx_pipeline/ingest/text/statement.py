@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.ingest.text import sections
@@ -16,8 +15,7 @@ from fx_pipeline.ingest.text.sections import Section, indent
 _CLAUSE = re.compile(r"(C\.[0-9]+)[.:]?(?: (.*))?", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class TextStatement:
+class TextStatement(NamedTuple):
     header: dict[str, Any]
     """Its row of the corpus table, less the rates."""
     rates: list[SheetRate]
@@ -25,31 +23,29 @@ class TextStatement:
 
 
 def read_statement(source: Source, text: str, is_paged: bool = False) -> TextStatement:
-    rows = sections.filled_rows(text, is_paged)
-    found = sections.split_sections(rows)
+    title, found = sections.split_sections(text, is_paged)
     header = read_header(found[sections.HEADER])
     settlement = header["settlement_currency"]
-    units = read_minor_units(found[sections.MINOR_UNITS], settlement)
-    closed_days, questions = read_calendar(found[sections.CALENDAR])
+    units = found[sections.MINOR_UNITS].once(read_minor_units, settlement)
+    closed_days, questions = found[sections.CALENDAR].once(read_calendar)
     lines = read_lines(found[sections.LINES], settlement, units)
     # Spacing, line ends and a title make no other version of a statement.
-    start = rows.index(found[sections.HEADER].heading)
-    content = "\n".join(row.text for row in rows[start:])
+    content = "\n".join([section.content for section in found.values()])
     header |= {
         "statement_version": hashlib.sha256(content.encode()).hexdigest()[:32],
         "format": "text",
         "minor_units": units[settlement],
         "line_count": len(lines),
-        "schedule": _schedule(found[sections.SCHEDULE]),
+        "schedule": found[sections.SCHEDULE].once(_schedule),
         "closed_days": closed_days,
-        "notes": _notes(found[sections.NOTES]) if sections.NOTES in found else [],
+        "notes": found[sections.NOTES].once(_notes) if sections.NOTES in found else [],
         "skipped": [],
         "remarks": [],
-        "questions": [*questions, *doubts(rows[:start], found, settlement)],
+        "questions": [*questions, *doubts(title, found, settlement)],
         "source_file": source.name,
         "source_sha256": source.sha256,
     }
-    return TextStatement(header, read_sheet(found[sections.SHEET]), lines)
+    return TextStatement(header, found[sections.SHEET].once(read_sheet), lines)
 
 
 def _schedule(section: Section) -> list[dict[str, Any]]:

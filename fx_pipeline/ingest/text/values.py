@@ -1,10 +1,11 @@
 """The single values of a text statement. Each raises ValueError with the cause."""
 
 import re
-from datetime import date, datetime, time
+from datetime import date, time
 from functools import lru_cache
 
 from fx_pipeline.domain import limits
+from fx_pipeline.domain.remembering import remembered
 
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))?")
@@ -30,17 +31,18 @@ def parse_date(text: str) -> date:
     return day
 
 
-def parse_moment(day: str, clock: str) -> datetime:
+@lru_cache(maxsize=4096)
+def parse_time(clock: str) -> time:
     match = _TIME.fullmatch(clock)
     if not match:
         raise ValueError(f"{shown(clock)} is not a time written as HH:MM")
     try:
-        at = time(int(match[1]), int(match[2]), int(match[3] or 0))
+        return time(int(match[1]), int(match[2]), int(match[3] or 0))
     except ValueError:
         raise ValueError(f"{clock} is an impossible time") from None
-    return datetime.combine(parse_date(day), at)
 
 
+@lru_cache(maxsize=4096)
 def parse_currency(text: str) -> str:
     if not _CODE.fullmatch(text):
         raise ValueError(f"{shown(text)} is not a three-letter currency code")
@@ -61,6 +63,7 @@ def parse_number(text: str, what: str, digits: int, decimals: int) -> str:
     return f"{match[1]}{integer or 0}.{fraction or 0}"
 
 
+@remembered
 def parse_rate(text: str) -> str:
     if "," in text and "." not in text:
         raise ValueError(f"the rate {shown(text)} has a comma and no point; write it like 1234.56")
