@@ -73,13 +73,14 @@ def is_contract(source: Source) -> bool:
 
 
 def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
-    opening, is_pdf = source.content[:_OPENING_BYTES], _ending(source) == ".pdf"
+    opening, ending = source.content[:_OPENING_BYTES], _ending(source)
+    is_pdf = ending == ".pdf"
     is_delimited = not is_pdf and not _TEXT_HEADING.search(opening) and _DELIMITED_HEADER.search(opening)
-    if is_delimited or _ending(source) in (*TABLE_ENDINGS, ".xls"):
+    if is_delimited or ending in (*TABLE_ENDINGS, ".xls"):
         from fx_pipeline.ingest.line_files import read_line_file
 
         return read_line_file(source, settings)
-    return read_statement(source, printed_text(source), is_paged=is_pdf)
+    return read_statement(source, printed_text(source) if is_pdf else decode(source.content), is_paged=is_pdf)
 
 
 def _ending(source: Source) -> str:

@@ -45,6 +45,9 @@ class Confirmations:
     def find(self, text: str, merchant: str) -> Record | None:
         return self.standing.get((text, merchant)) or self.standing.get((text, None))
 
+    def on(self, merchant: str, provision: Provision) -> Record | None:
+        return self.find(text_id(provision), merchant) if self.standing else None
+
 
 def record(
     state: StateFolder, provision: Provision, merchant: str | None, terms: Terms | None, by: str

@@ -6,6 +6,10 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import Column, whole
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.pipeline.scan import Header
 from fx_pipeline.reading.schedule import clause_texts
@@ -26,6 +30,16 @@ def _own(sections: _Sections) -> tuple[Provision, ...]:
     pages = {label: page for label, _, _, page in reversed(sections)}
     texts = clause_texts([section[:3] for section in sections])
     return tuple(Provision(text, source_page=pages.get(clause)) for clause, text in texts.items())
+
+
+def schedule_texts(schedules: Column) -> Column:
+    """Each schedule as one text, so that equal ones are found without unpacking any."""
+    schedules = whole(schedules)
+    label, heading, rows, page = schedules.values.flatten()
+    parts = label, heading, pc.binary_join(rows, "\n"), page.cast(pa.string())
+    sections = pc.binary_join_element_wise(*parts, "\t", null_handling="replace")
+    texts = pc.binary_join(pa.ListArray.from_arrays(schedules.offsets, sections), "\f")
+    return pc.if_else(schedules.is_valid(), texts, None)
 
 
 def printed_span(header: Header) -> Span:

@@ -4,23 +4,32 @@ import json
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pydantic import ValidationError
 
-from fx_pipeline.domain.columns import table_of
+from fx_pipeline.domain.columns import ABSENT, Ints, distinct, places, table_of, with_column
 from fx_pipeline.domain.errors import invalid_fields
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Candidate, Reading
 from fx_pipeline.domain.schemas import READINGS, STATEMENT_COLUMNS
 from fx_pipeline.domain.state import Record
 from fx_pipeline.domain.terms import TERMS_OF, MarkupTerms, RateDateTerms, Terms
-from fx_pipeline.pipeline.confirmations import Confirmations, text_id
+from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.contracts.library import Contracts
-from fx_pipeline.pipeline.provisions import Span, own_provisions, printed_span, widest_span, within
+from fx_pipeline.pipeline.provisions import (
+    Span,
+    own_provisions,
+    printed_span,
+    schedule_texts,
+    widest_span,
+    within,
+)
 from fx_pipeline.pipeline.scan import Header
 from fx_pipeline.reading import reconciler
 from fx_pipeline.reading.grammar.reader import read_clause
@@ -49,52 +58,59 @@ def provisions_of(header: Header, contracts: Contracts) -> list[Provision]:
 
 def read_uses(uses: Iterable[Use], confirmations: Confirmations, reader: ClauseReader) -> dict[Use, Reading]:
     """A terms file or a person's word settles a clause first; only the rest goes to the readers."""
-    words = {use: confirmations.find(text_id(use[1]), use[0]) for use in dict.fromkeys(uses)}
+    words = {use: confirmations.on(*use) for use in uses}
     read = reader.read(
         provision.text
         for (_, provision), word in words.items()
         if not (word or provision.stated or provision.question)
     )
-    settled: dict[tuple[Provision, int], Reading] = {}
+    settled: dict[tuple[int, int], Reading] = {}
     for (_, provision), word in words.items():
-        if (provision, id(word)) not in settled:
+        if (id(provision), id(word)) not in settled:
             reading = _reading(provision, word, read.get(provision.text))
-            settled[provision, id(word)] = _with_overrides(reading, dict(provision.overrides))
-    return {use: settled[use[1], id(word)] for use, word in words.items()}
+            settled[id(provision), id(word)] = _with_overrides(reading, dict(provision.overrides))
+    return {use: settled[id(use[1]), id(word)] for use, word in words.items()}
 
 
 def resolve(
     corpus: pa.Table, contracts: Contracts, confirmations: Confirmations, reader: ClauseReader
 ) -> Resolved:
-    headers = corpus.select(PROVISION_COLUMNS).to_pylist()
-    candidates = [provisions_of(header, contracts) for header in headers]
-    uses = (
-        (header["merchant"], each) for header, own in zip(headers, candidates, strict=True) for each in own
-    )
-    readings = read_uses(uses, confirmations, reader)
+    firsts, case = _alike(corpus, confirmations)
+    headers = corpus.select(PROVISION_COLUMNS).take(firsts).to_pylist()
+    uses = [[(header["merchant"], each) for each in provisions_of(header, contracts)] for header in headers]
+    readings = read_uses(chain.from_iterable(uses), confirmations, reader)
 
-    distinct: dict[tuple[Provision, int], int] = {}
-    rows: list[dict[str, Any]] = []
-    owners, picks = [], []
-    for at, (header, provisions) in enumerate(zip(headers, candidates, strict=True)):
-        own = {each: readings[header["merchant"], each] for each in provisions}
-        span = _span_in_contract_zones(header, own.values())
-        for provision, reading in own.items():
-            for reaching in within([provision], span):
-                if distinct.setdefault((reaching, id(reading)), len(rows)) == len(rows):
-                    rows.append(_row(reaching, reading))
-                owners.append(at)
-                picks.append(distinct[reaching, id(reading)])
+    governing: list[tuple[Provision, Reading]] = []
+    ends = [0]
+    for header, own_uses in zip(headers, uses, strict=True):
+        own = [(use[1], readings[use]) for use in own_uses]
+        span = _span_in_contract_zones(header, (reading for _, reading in own))
+        governing += [(each, reading) for provision, reading in own for each in within([provision], span)]
+        ends.append(len(governing))
 
-    table = pa.Table.from_pylist(rows, READINGS).take(pa.array(picks, pa.int64()))
+    picks = pa.ListArray.from_arrays(ends, np.arange(len(governing))).take(case)
+    table = _table(governing).take(picks.flatten())
     statements = corpus.select([*STATEMENT_COLUMNS, "source_file", "source_sha256", "format"]).take(
-        pa.array(owners, pa.int64())
+        pc.list_parent_indices(picks)
     )
     columns = {name: (statements if name in STATEMENT_COLUMNS else table)[name] for name in READINGS.names}
     for name in ("source_file", "source_sha256"):
         columns[name] = pc.if_else(pc.equal(statements["format"], "text"), statements[name], table[name])
     is_provisional = any(reading.is_provisional for reading in readings.values())
     return Resolved(table_of(READINGS, columns, len(table)), is_provisional)
+
+
+def _alike(corpus: pa.Table, confirmations: Confirmations) -> tuple[Ints, Ints]:
+    """The first statement of each case, and each one's case.
+
+    Statements are one case when they print the same schedule, and no person has spoken for their merchant.
+    """
+    _, schedule = distinct(schedule_texts(corpus["schedule"]))
+    spoken_for = pa.array({merchant for _, merchant in confirmations.standing} - {None}, pa.string())
+    is_apart = (schedule == ABSENT) | (places(corpus["merchant"], spoken_for) != ABSENT)
+    keys = np.where(is_apart, len(corpus) + np.arange(len(corpus)), schedule)
+    _, firsts, case = np.unique(keys, return_index=True, return_inverse=True)
+    return firsts, case
 
 
 def _reading(provision: Provision, word: Record | None, read: Reading | None) -> Reading:
@@ -139,12 +155,23 @@ def _span_in_contract_zones(header: Header, readings: Iterable[Reading]) -> Span
     return min(days), max(days)
 
 
-def _row(provision: Provision, reading: Reading) -> dict[str, Any]:
+def _table(governing: list[tuple[Provision, Reading]]) -> pa.Table:
+    """The columns of READINGS that are not the statement's. Many contracts share one reading."""
+    readings = {id(reading): reading for _, reading in governing}
+    place = {key: at for at, key in enumerate(readings)}
+    table = pa.Table.from_pylist([_row(each) for each in readings.values()], READINGS).take(
+        pa.array([place[id(reading)] for _, reading in governing], pa.int64())
+    )
+    for name in ("effective_from", "effective_to", "source_file", "source_sha256", "source_page"):
+        values = [getattr(provision, name) for provision, _ in governing]
+        table = with_column(table, name, pa.array(values, READINGS.field(name).type))
+    return table
+
+
+def _row(reading: Reading) -> dict[str, Any]:
     terms = reading.applied.terms if reading.applied else None
     return {
-        "clause": provision.text.clause,
-        "effective_from": provision.effective_from,
-        "effective_to": provision.effective_to,
+        "clause": reading.text.clause,
         "terms": _as_json(terms),
         "meaning": describe(terms) if terms else None,
         "band": reading.band,
@@ -155,9 +182,6 @@ def _row(provision: Provision, reading: Reading) -> dict[str, Any]:
         "citations": _citations(reading.text.sentences, reading.applied) if reading.applied else [],
         "confirmed_by": reading.confirmed_by,
         "confirmed_at": reading.confirmed_at,
-        "source_file": provision.source_file,
-        "source_sha256": provision.source_sha256,
-        "source_page": provision.source_page,
     }
 
 

@@ -2,19 +2,22 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import table_of
+from fx_pipeline.domain.columns import ABSENT, Ints, Mask, distinct, integers, places, table_of
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
 from fx_pipeline.domain.inputs import ZONE_QUESTION
 from fx_pipeline.domain.reading import BANDS
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS, STATEMENTS
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.terms import CLAUSES
 from fx_pipeline.domain.wording import counted, signed_major
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
 from fx_pipeline.rulebook.tally import Tally
@@ -25,75 +28,93 @@ _COPIED = [*STATEMENT_COLUMNS, "minor_units", "line_count", "skipped", "source_f
 
 def summarise(corpus: pa.Table, readings: pa.Table, tally: Tally, settings: Settings) -> pa.Table:
     """A row of STATEMENTS for each row of the corpus, once the tally has seen all its lines."""
-    readings_of: dict[str, list[dict[str, Any]]] = defaultdict(list)
-    for reading in readings.select(["statement_version", "clause", "terms", "band", "question"]).to_pylist():
-        readings_of[reading["statement_version"]].append(reading)
-    note_flags = _note_flags(corpus)
+    owner = places(readings["statement_version"], corpus["statement_version"])
+    band = np.full(len(corpus), len(BANDS) - 1)
+    np.minimum.at(band, owner[owner != ABSENT], places(readings["band"], pa.array(BANDS))[owner != ABSENT])
+    questions = _questions(corpus, readings, owner, tally)
 
-    rows = []
-    needed = ["statement_version", "settlement_currency", "minor_units", "line_count", "questions", "remarks"]
-    for at, header in enumerate(corpus.select(needed).to_pylist()):
-        own_readings = readings_of[header["statement_version"]]
-        # A report with no conversion in it needs no contract.
-        applied = own_readings if header["line_count"] else []
-        questions = [
-            *(reading["question"] for reading in applied if reading["question"]),
-            *_settlement_questions(header["settlement_currency"], applied),
-            *_file_questions(header["questions"], applied),
-            *sorted(tally.questions.get(at, ())),
-        ]
-        all_in_count = int(tally.all_in_counts[at])
-        untested = (
-            [f"Rounding was not tested on {counted(all_in_count, 'all-in line')}."] if all_in_count else []
+    flags = _note_flags(corpus)
+    for at, own in tally.line_flags.items():
+        flags[at] += (text for _, text in sorted(own))
+    remarks = corpus["remarks"].to_pylist()
+    all_in_counts = tally.all_in_counts.tolist()
+    for at in np.flatnonzero(tally.all_in_counts).tolist():
+        remarks[at].append(f"Rounding was not tested on {counted(all_in_counts[at], 'all-in line')}.")
+
+    counts = dict(zip(ALL_FINDINGS, tally.counts.T, strict=True))
+    exceptions = np.sum([counts[finding] for finding in EXCEPTION_FINDINGS], axis=0)
+    question_counts = np.array([len(own) for own in questions], np.int64)
+    is_open = counts[Finding.UNRESOLVED] + question_counts > 0
+    over, under = tally.over_minor.tolist(), tally.under_minor.tolist()
+    nets = [
+        f"{signed_major(more + less, units)} {currency}" if more or less else None
+        for more, less, units, currency in zip(
+            over,
+            under,
+            corpus["minor_units"].to_pylist(),
+            corpus["settlement_currency"].to_pylist(),
+            strict=True,
         )
-        row = _outcome(at, header, tally, list(dict.fromkeys(questions)))
-        rows.append(
-            row
-            | {
-                "why": f"{row['why']}; rounding was not tested on all-in lines."
-                if untested
-                else f"{row['why']}.",
-                "confidence": min((reading["band"] for reading in own_readings), key=BANDS.index),
-                "flags": [*note_flags[at], *(text for _, text in sorted(tally.line_flags.get(at, ())))],
-                "remarks": [*header["remarks"], *untested],
-                "costs": tally.costs.of(at),
-                "rate_tolerance_bps": settings.rate_tolerance_bps,
-                "markup_tolerance_bps": settings.markup_tolerance_bps,
-            }
-        )
-    computed = pa.Table.from_pylist(rows, STATEMENTS)
-    columns = {name: (corpus if name in _COPIED else computed)[name] for name in STATEMENTS.names}
+    ]
+    whys = map(_why, map(tuple, tally.counts.tolist()), nets, question_counts.tolist())
+    computed: dict[str, Any] = {
+        "status": np.select(
+            [exceptions > 0, is_open],
+            [Status.EXCEPTIONS.value, Status.NEEDS_REVIEW.value],
+            Status.NO_EXCEPTIONS.value,
+        ).tolist(),
+        "impact_minor_total": [more + less for more, less in zip(over, under, strict=True)],
+        "over_settled_minor": over,
+        "under_settled_minor": under,
+        "conforming_count": counts[Finding.CONFORMS],
+        "exception_count": exceptions,
+        "unresolved_count": counts[Finding.UNRESOLVED],
+        "questions": questions,
+        "why": [
+            f"{why}; rounding was not tested on all-in lines." if all_in else f"{why}."
+            for why, all_in in zip(whys, all_in_counts, strict=True)
+        ],
+        "confidence": [BANDS[each] for each in band.tolist()],
+        "flags": [flags.get(at, ()) for at in range(len(corpus))],
+        "remarks": remarks,
+        "costs": [tally.costs.of(at) for at in range(len(corpus))],
+        "rate_tolerance_bps": [settings.rate_tolerance_bps] * len(corpus),
+        "markup_tolerance_bps": [settings.markup_tolerance_bps] * len(corpus),
+    }
+    columns = {name: pa.array(values, STATEMENTS.field(name).type) for name, values in computed.items()}
+    columns |= {name: corpus[name] for name in _COPIED}
     return table_of(STATEMENTS, columns | {"exception_lines": tally.exception_lines()}, len(corpus))
 
 
-def _outcome(at: int, header: Mapping[str, Any], tally: Tally, questions: list[str]) -> dict[str, Any]:
-    counts = dict(zip(ALL_FINDINGS, tally.counts[at].tolist(), strict=True))
-    exception_count = sum(counts[finding] for finding in EXCEPTION_FINDINGS)
-    total_minor = tally.over_minor[at] + tally.under_minor[at]
-    if exception_count:
-        status = Status.EXCEPTIONS
-    else:
-        status = Status.NEEDS_REVIEW if counts[Finding.UNRESOLVED] or questions else Status.NO_EXCEPTIONS
-    has_impact = tally.over_minor[at] or tally.under_minor[at]
-    net = (
-        f"{signed_major(total_minor, header['minor_units'])} {header['settlement_currency']}"
-        if has_impact
-        else None
-    )
-    return {
-        "status": status.value,
-        "impact_minor_total": total_minor,
-        "over_settled_minor": tally.over_minor[at],
-        "under_settled_minor": tally.under_minor[at],
-        "conforming_count": counts[Finding.CONFORMS],
-        "exception_count": exception_count,
-        "unresolved_count": counts[Finding.UNRESOLVED],
-        "questions": questions,
-        "why": _why(counts, net, len(questions)),
-    }
+def _questions(corpus: pa.Table, readings: pa.Table, owner: Ints, tally: Tally) -> list[list[str]]:
+    """For each statement: on its clauses, its settlement currency, its file and then its lines."""
+    # A report with no conversion in it needs no contract.
+    is_applied = np.append(integers(corpus["line_count"]), 0)[owner] > 0
+    clause = places(readings["clause"], pa.array(CLAUSES))
+
+    def given(name: str, wanted: Mask) -> Iterator[tuple[int, str]]:
+        values, codes = distinct(readings[name])
+        rows, texts = is_applied & wanted & (codes != ABSENT), values.to_pylist()
+        return zip(owner[rows].tolist(), [texts[code] for code in codes[rows].tolist()], strict=True)
+
+    asked: list[list[str]] = [[] for _ in range(len(corpus))]
+    for at, question in given("question", is_applied):
+        asked[at].append(question)
+    settlements = corpus["settlement_currency"].to_pylist()
+    for at, terms in given("terms", clause == CLAUSES.index("C.1")):
+        asked[at] += _settlement_questions(terms, settlements[at])
+    # Without a zone in the contract the printed clock counts, whatever zone it is in.
+    zoned = {at for at, terms in given("terms", clause == CLAUSES.index("C.2")) if _has_zone(terms)}
+    for at, own in enumerate(corpus["questions"].to_pylist()):
+        asked[at] += [each for each in own if at in zoned or not each.startswith(ZONE_QUESTION)]
+    for at, on_lines in tally.questions.items():
+        asked[at] += sorted(on_lines)
+    return [own and list(dict.fromkeys(own)) for own in asked]
 
 
-def _why(counts: Mapping[Finding, int], net: str | None, question_count: int) -> str:
+@lru_cache(maxsize=4096)
+def _why(tallied: tuple[int, ...], net: str | None, question_count: int) -> str:
+    counts = dict(zip(ALL_FINDINGS, tallied, strict=True))
     total = sum(counts.values())
     lines = counted(total, "line")
     found = {finding: counts[finding] for finding in EXCEPTION_FINDINGS if counts[finding]}
@@ -114,32 +135,19 @@ def _why(counts: Mapping[Finding, int], net: str | None, question_count: int) ->
     return sentence[0].upper() + sentence[1:]
 
 
-def _file_questions(questions: list[str], readings: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Without a zone in the contract the printed clock counts, whatever zone it is in."""
-    terms = (json.loads(each["terms"]) for each in readings if each["clause"] == "C.2" and each["terms"])
-    if not questions or any("time_zone" in each for each in terms):
-        return questions
-    return [question for question in questions if not question.startswith(ZONE_QUESTION)]
+@remembered
+def _has_zone(terms: str) -> bool:
+    return "time_zone" in json.loads(terms)
 
 
-def _settlement_questions(settlement: str, readings: Sequence[Mapping[str, Any]]) -> list[str]:
+@remembered
+def _settlement_questions(terms: str, settlement: str) -> list[str]:
     """A settlement currency other than C.1's is a question."""
-    agreed = [
-        _settlement_currencies(each["terms"])
-        for each in readings
-        if each["clause"] == "C.1" and each["terms"]
-    ]
-    return [
-        f"The statement settles in {settlement}, and C.1 says {' or '.join(codes)}. Which was agreed?"
-        for codes in agreed
-        if settlement not in codes
-    ]
-
-
-@cache
-def _settlement_currencies(terms: str) -> list[str]:
-    settlement = json.loads(terms)["settlement"]
-    return [settlement] if isinstance(settlement, str) else settlement
+    agreed = json.loads(terms)["settlement"]
+    codes = [agreed] if isinstance(agreed, str) else agreed
+    if settlement in codes:
+        return []
+    return [f"The statement settles in {settlement}, and C.1 says {' or '.join(codes)}. Which was agreed?"]
 
 
 def _note_flags(corpus: pa.Table) -> dict[int, list[str]]:
