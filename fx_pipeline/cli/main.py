@@ -1,5 +1,8 @@
 """The `fx-pipeline` command."""
 
+import atexit
+import gc
+import os
 from importlib import import_module
 from typing import Any
 
@@ -7,7 +10,17 @@ import click
 
 from fx_pipeline.domain.errors import UserError
 
-COMMANDS = ("check", "run", "terms", "withdraw", "demo", "eval", "ui")
+COMMANDS = ("check", "run", "terms", "withdraw", "demo", "eval", "bench", "ui")
+
+
+def _spare_idle_work() -> None:
+    """The command has the process to itself, so it may tune what a library must leave alone."""
+    # No matrix is ever multiplied, and pydantic would search every installed package for plugins.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    # Modules and parsed rows make few cycles, and walking them costs a fifth of a check.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 class _Stop(click.ClickException):
@@ -24,6 +37,7 @@ class _LazyCommands(click.Group):
         return import_module(f"fx_pipeline.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        _spare_idle_work()
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
