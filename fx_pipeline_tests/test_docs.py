@@ -10,7 +10,7 @@ from fx_pipeline_tests.building import ROOT
 
 def schema_tables():
     """The part of docs/tables.md below its marker. Run this file to write it."""
-    for name, schema in (schemas.TABLES | {"causes": schemas.CAUSES} | schemas.WHOLE_TABLES).items():
+    for name, schema in (schemas.TABLES | schemas.WHOLE_TABLES).items():
         yield f"\n## {name}\n\n| column | type | meaning |\n| --- | --- | --- |\n"
         for column in schema:
             if (

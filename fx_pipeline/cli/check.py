@@ -69,7 +69,7 @@ def command(
     elif out:
         say([*totals(judged.statements.drop_columns("exception_lines").to_pylist()), "", f"Wrote {out}"])
     elif len(judged.statements):
-        say(check_report(judged.statements, notable))
+        say(check_report(judged.statements, notable, judged.causes))
 
     is_clean = set(judged.statements["status"].to_pylist()) <= {Status.NO_EXCEPTIONS}
     raise click.exceptions.Exit(2 if loaded.refusals else 0 if is_clean else 1)

@@ -14,7 +14,7 @@ from fx_pipeline.domain.wording import counted, listed
 from fx_pipeline.evaluation.period_checks import score_totals
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.pipeline.planner import known_periods, stale_periods
-from fx_pipeline.reports.run_summary import run_summary, stored
+from fx_pipeline.reports.run_summary import escalation_summary, run_summary, stored
 from fx_pipeline.reports.terminal import bounded
 from fx_pipeline.store.tables import PeriodTables
 
@@ -58,6 +58,8 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
         say(["No period in that range has a statement."])
     else:
         say([f"Nothing is new or changed in {settings.inbox}."])
+    if outcome.has_folded:
+        say(escalation_summary(tables))
     if outcome.changes:
         say(["\nChanged since the last run:", *bounded("", outcome.changes)])
     if (scores := score_totals(stored("eval_scores", tables, periods)))["statements"]:

@@ -6,13 +6,17 @@ from typing import Any
 import dagster as dg
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.escalation import Rule
 from fx_pipeline.defs.metadata import column_schema, preview, texts, written
 from fx_pipeline.defs.resources import Store
 from fx_pipeline.domain.findings import Status
 from fx_pipeline.evaluation.period_checks import score_totals, write_scores
+from fx_pipeline.pipeline.history import write_cause_history, write_escalations
+from fx_pipeline.pipeline.period_causes import write_causes
 from fx_pipeline.pipeline.periods import value_counts
 from fx_pipeline.reading.reader import ClauseReader
 from fx_pipeline.store.state import StateFolder
+from fx_pipeline.store.tables import PeriodTables
 
 Context = dg.AssetExecutionContext
 Result = dg.MaterializeResult[None]
@@ -89,6 +93,18 @@ def statements(context: Context, store: Store) -> Result:
     return written(period, "statements", len(table), **statuses, to_review=to_review, changes=texts(changes))
 
 
+def causes(context: Context, store: Store) -> Result:
+    """The changes of one term under which exceptions would conform, each verified on every line."""
+    with store.period(context.partition_key) as period:
+        table = write_causes(period)
+    return written(
+        period,
+        "causes",
+        len(table),
+        causes=preview(table.select(["statement", "merchant", "rank", "sentence"])),
+    )
+
+
 def labels(context: Context, store: Store) -> Result:
     """The answer key for the period's statements, where the inbox has one."""
     with store.period(context.partition_key) as period:
@@ -102,6 +118,23 @@ def eval_scores(context: Context, store: Store) -> Result:
     return written(period, "eval_scores", len(table), **score_totals(table))
 
 
+@dg.asset(deps=["statements", "causes"], kinds={"parquet"}, metadata=column_schema("escalations"))
+def escalations(store: Store) -> Result:
+    """Each merchant's share of exceptions over time, as read and as reported under the escalation rules."""
+    table = write_escalations(PeriodTables(store.settings.store), store.settings)
+    ruled = table.filter(pc.not_equal(table["rule"], Rule.NONE.value)).sort_by([("period_end", "descending")])
+    shown = preview(ruled.select(["merchant", "period", "reading", "reported", "rule", "top_driver"]))
+    return dg.MaterializeResult(metadata={"dagster/row_count": len(table), "escalated": shown})
+
+
+@dg.asset(deps=["statements", "causes"], kinds={"parquet"}, metadata=column_schema("cause_history"))
+def cause_history(store: Store) -> Result:
+    """When each cause began, when it was last seen, and which merchants share it."""
+    table = write_cause_history(PeriodTables(store.settings.store), store.settings)
+    shown = preview(table.select(["title", "merchant", "first_period", "last_period", "merchant_count"]))
+    return dg.MaterializeResult(metadata={"dagster/row_count": len(table), "causes": shown})
+
+
 # Each period asset, with what it is made from.
 _GRAPH: dict[Callable[..., Any], list[str]] = {
     corpus: ["catalog"],
@@ -110,6 +143,7 @@ _GRAPH: dict[Callable[..., Any], list[str]] = {
     findings: ["lines", "readings"],
     impacts: ["findings"],
     statements: ["findings", "impacts"],
+    causes: ["lines", "readings", "impacts", "statements"],
     labels: ["corpus"],
     eval_scores: ["findings", "statements", "labels"],
 }

@@ -1,4 +1,4 @@
-"""What starts runs: the night, a change in the inbox, and a catalog that leaves periods stale."""
+"""What starts runs: the night, a change in the inbox, a catalog that leaves periods stale, and their runs."""
 
 import json
 from collections.abc import Iterator
@@ -9,6 +9,7 @@ import dagster as dg
 from fx_pipeline.defs.resources import Store
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.history import HISTORY_TABLES, escalation_settings, is_history_stale
 from fx_pipeline.pipeline.planner import is_stale, stale_periods
 from fx_pipeline.store.tables import PeriodTables
 
@@ -24,9 +25,13 @@ _UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "
 catalog_job = dg.define_asset_job(
     "catalog_job", [_CATALOG], description="Takes in new and changed inbox files."
 )
+history_job = dg.define_asset_job(
+    "history_job", list(HISTORY_TABLES), description="Folds all periods into escalations and causes' history."
+)
 period_job = dg.define_asset_job(
     "period_job",
-    dg.AssetSelection.assets(_CATALOG).downstream(include_self=False),
+    dg.AssetSelection.assets(_CATALOG).downstream(include_self=False)
+    - dg.AssetSelection.assets(*HISTORY_TABLES),
     description="Checks one period, from its statements to its scores.",
 )
 
@@ -96,6 +101,26 @@ def stale_period_sensor(
     yield from (dg.RunRequest(partition_key=day.isoformat()) for day in ready)
     if not ready:
         yield dg.SkipReason("Stale periods are already running." if later else "No period is waiting.")
+
+
+@dg.sensor(
+    job=history_job, minimum_interval_seconds=_TICK_SECONDS, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def history_sensor(context: dg.SensorEvaluationContext, store: Store) -> dg.RunRequest | dg.SkipReason:
+    """Folds the history once period runs are over, or an escalation setting has changed."""
+    settings = store.settings
+    events = context.instance.get_latest_materialization_events(
+        map(dg.AssetKey, ("catalog", "statements", "causes"))
+    )
+    runs = sorted(event.run_id for event in events.values() if event)
+    seen = json.dumps([runs, escalation_settings(settings)])
+    if not runs or seen == context.cursor:
+        return dg.SkipReason("Nothing has run, and no setting has changed.")
+    if _periods_in_flight(context.instance):
+        return dg.SkipReason("Waiting for runs to finish.")
+    context.update_cursor(seen)
+    is_wanted = is_history_stale(PeriodTables(settings.store), settings)
+    return dg.RunRequest() if is_wanted else dg.SkipReason("The history is up to date.")
 
 
 def _is_by_command(run: dg.DagsterRun | None) -> bool:

@@ -2,8 +2,16 @@
 
 import dagster as dg
 
-from fx_pipeline.defs.assets import catalog, period_assets
-from fx_pipeline.defs.automation import catalog_job, inbox_sensor, nightly, period_job, stale_period_sensor
+from fx_pipeline.defs.assets import catalog, cause_history, escalations, period_assets
+from fx_pipeline.defs.automation import (
+    catalog_job,
+    history_job,
+    history_sensor,
+    inbox_sensor,
+    nightly,
+    period_job,
+    stale_period_sensor,
+)
 from fx_pipeline.defs.checks import period_checks
 from fx_pipeline.defs.resources import Store
 from fx_pipeline.domain.settings import DAYS_AHEAD, Settings
@@ -13,11 +21,11 @@ def build_definitions(settings: Settings) -> dg.Definitions:
     # Dagster's last daily partition is yesterday's, hence the extra day.
     periods = dg.DailyPartitionsDefinition(settings.first_day.isoformat(), end_offset=DAYS_AHEAD + 1)
     return dg.Definitions(
-        assets=[catalog, *period_assets(periods)],
+        assets=[catalog, *period_assets(periods), escalations, cause_history],
         asset_checks=period_checks(periods),
-        jobs=[catalog_job, period_job],
+        jobs=[catalog_job, period_job, history_job],
         schedules=[nightly(settings.nightly_cron)],
-        sensors=[inbox_sensor, stale_period_sensor],
+        sensors=[inbox_sensor, stale_period_sensor, history_sensor],
         resources={"store": Store(inbox=str(settings.inbox.resolve()), root=str(settings.store.resolve()))},
         # A process for each step would cost more than most steps do.
         executor=dg.in_process_executor,

@@ -6,11 +6,13 @@ from datetime import date
 
 import dagster as dg
 
-from fx_pipeline.defs.automation import BY_COMMAND, catalog_job, period_job
+from fx_pipeline.defs.automation import BY_COMMAND, catalog_job, history_job, period_job
 from fx_pipeline.defs.build import build_definitions
 from fx_pipeline.defs.home import dagster_home, storage_errors
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.pipeline.history import is_history_stale
+from fx_pipeline.store.tables import PeriodTables
 
 # Dagster's own log stays in the instance, where the UI shows it.
 _QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
@@ -21,6 +23,7 @@ class Outcome:
     failures: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     changes: list[str] = field(default_factory=list)
+    has_folded: bool = False
 
     def note(self, result: dg.ExecuteInProcessResult, what: str) -> None:
         for event in result.get_asset_materialization_events():
@@ -42,7 +45,7 @@ class Outcome:
 
 
 def materialise(settings: Settings, periods: Sequence[date], progress: Progress) -> Outcome:
-    """The catalog, then one run a period. A period that fails does not stop the others."""
+    """The catalog, one run a period, then the history. A period that fails does not stop the others."""
     definitions, outcome = build_definitions(settings), Outcome()
     with storage_errors(), dg.DagsterInstance.from_config(str(dagster_home(settings.store))) as instance:
 
@@ -54,11 +57,14 @@ def materialise(settings: Settings, periods: Sequence[date], progress: Progress)
                 raise_on_error=False,
                 tags=BY_COMMAND,
             )
-            outcome.note(result, str(period or "catalog"))
+            outcome.note(result, str(period or job_name.removesuffix("_job")))
 
         execute(catalog_job.name, None)
         for period in progress(periods, "Checking periods"):
             execute(period_job.name, period)
+        if periods or is_history_stale(PeriodTables(settings.store), settings):
+            execute(history_job.name, None)
+            outcome.has_folded = True
     return outcome
 
 

@@ -6,14 +6,16 @@ from typing import Any
 import dagster as dg
 import pyarrow as pa
 
-from fx_pipeline.domain.schemas import TABLES, description
+from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES, description
 from fx_pipeline.pipeline.periods import Period
 
 _MOST_ROWS = 50
 
 
 def column_schema(name: str) -> dict[str, dg.TableSchema]:
-    columns = [dg.TableColumn(each.name, str(each.type), description(each)) for each in TABLES[name]]
+    columns = [
+        dg.TableColumn(each.name, str(each.type), description(each)) for each in (TABLES | WHOLE_TABLES)[name]
+    ]
     return {"dagster/column_schema": dg.TableSchema(columns)}
 
 

@@ -231,6 +231,11 @@ EVAL_SCORES = pa.schema(
         _column("lines", COUNT, "Labelled lines."),
         _column("lines_right", COUNT, "Lines whose readings, finding, basis, citation and impact are right."),
         _column("statement_right", pa.bool_(), "Every line, the status and the exception list are right."),
+        _column("exceptions", COUNT, "Lines labelled as exceptions. Older files lack this and the rest."),
+        _column("missed_exceptions", COUNT, "Those of them that were found to conform."),
+        _column("non_exceptions", COUNT, "Lines labelled as conforming or unresolved."),
+        _column("false_exceptions", COUNT, "Those of them that were found to be exceptions."),
+        _column("unresolved_lines", COUNT, "Lines of either kind that were left UNRESOLVED."),
     ]
 )
 
@@ -264,6 +269,7 @@ CAUSES = pa.schema(
         _column("range_low", TEXT, "Where the lines fix only a range of times, figures or dates: its start."),
         _column("range_high", TEXT, "Its end. Either is null where the lines set no limit."),
         _column("lines_explained", COUNT, "Exceptions that conform under `as_run`."),
+        _column("lines_explained_jointly", COUNT, "Further ones that conform only with another cause too."),
         _column("exception_count", COUNT, "All the statement's exceptions."),
         _column("lines_unexplained", COUNT, "Exceptions that none of the statement's causes explains."),
         _column("over_settled_minor", TOTAL, "The sum of the explained lines' positive impacts."),
@@ -273,6 +279,8 @@ CAUSES = pa.schema(
         _column("sentence", TEXT, "The cause in one sentence."),
     ]
 )
+
+FINDING_COUNTS = pa.schema([*_STATEMENT, _FINDING, _column("lines", COUNT, "Lines that take it.")])
 
 CAUSE_HISTORY = pa.schema(
     [
@@ -323,6 +331,8 @@ TABLES = {
     "findings": FINDINGS,
     "impacts": IMPACTS,
     "statements": STATEMENTS,
+    "finding_counts": FINDING_COUNTS,
+    "causes": CAUSES,
     "labels": LABELS,
     "eval_scores": EVAL_SCORES,
 }

@@ -17,6 +17,7 @@ from pydantic import (
     SecretStr,
     StringConstraints,
     ValidationError,
+    model_validator,
 )
 
 from fx_pipeline.domain.errors import UserError, invalid_fields
@@ -27,6 +28,7 @@ DOTENV_FILE = Path(".env")
 DAYS_AHEAD = 31
 
 Tolerance = Annotated[Decimal, Field(ge=0, le=10_000, decimal_places=6)]
+Percent = Annotated[Decimal, Field(gt=0, le=100, decimal_places=6)]
 
 
 def _pairs(value: Any) -> Any:
@@ -68,6 +70,12 @@ class Settings(BaseModel):
     sample_lines: int = Field(default=200, ge=1, le=100_000)
     nightly_cron: str = "0 2 * * *"
 
+    escalation_amber: Percent = Decimal(1)
+    escalation_red: Percent = Decimal(5)
+    escalation_grain: Literal["month", "week", "statement"] = "month"
+    escalation_min_lines: int = Field(default=5, ge=1)
+    escalation_reported_reds: bool = False
+
     columns: Annotated[dict[ColumnName, Annotated[str, Field(pattern=r"\w")]], Pairs] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
@@ -86,6 +94,12 @@ class Settings(BaseModel):
     model_output_price: Decimal | None = Field(default=None, ge=0, le=10**9, decimal_places=8)
     openai_api_key: SecretStr | None = None
     openai_base_url: str | None = None
+
+    @model_validator(mode="after")
+    def _red_is_worse(self) -> "Settings":
+        if self.escalation_amber > self.escalation_red:
+            raise ValueError("escalation_amber is above escalation_red")
+        return self
 
     @property
     def last_day(self) -> date:

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parent.parent
-_DECIDING = ("domain", "evaluation", "gate", "ingest", "pipeline", "reading", "rulebook")
+_DECIDING = ("analysis", "domain", "evaluation", "gate", "ingest", "pipeline", "reading", "rulebook")
 
 
 @cache

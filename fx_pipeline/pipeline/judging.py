@@ -46,6 +46,15 @@ class Judged:
         assert self._finished_tally is not None
         return summarise(self.loaded.corpus, self.readings, self._finished_tally, self._settings)
 
+    @cached_property
+    def causes(self) -> pa.Table:
+        """Searched for only when asked, since it reads the lines again."""
+        from fx_pipeline.analysis.causes import find_causes
+        from fx_pipeline.analysis.rerun import Case
+
+        case = Case(self.loaded.corpus, self.readings, self.loaded.reference, self._settings)
+        return find_causes(case, self.statements, lambda: _batches(self.loaded.lines))
+
 
 def _batches(tables: list[pa.Table]) -> list[pa.Table]:
     """Small files are judged together, since each batch has a cost that grows with the whole corpus."""

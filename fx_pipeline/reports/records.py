@@ -34,13 +34,23 @@ def statement_records(judged: Judged) -> Iterator[dict[str, Any]]:
         parsed = {name: json.loads(reading[name]) for name in ("terms", "suggestion") if reading[name]}
         terms[reading.pop("statement_version")].append(reading | parsed)
 
+    causes = defaultdict(list)
+    for cause in _rows(judged.causes):
+        causes[cause["statement_version"]].append(cause_record(cause))
+
     for statement in _rows(judged.statements):
         yield statement | {
             **{name: int(statement[name]) for name in _TOTALS},
-            "causes": [],
+            "causes": causes[statement["statement_version"]],
             "terms": terms[statement["statement_version"]],
             "lines": list(islice(lines, statement["line_count"])),
         }
+
+
+def cause_record(row: dict[str, Any]) -> dict[str, Any]:
+    """A row of `causes` as it stands inside its statement's record."""
+    own = {name: value for name, value in row.items() if name not in (*STATEMENT_COLUMNS, "minor_units")}
+    return own | {"as_run": json.loads(row["as_run"])} | {name: int(row[name]) for name in _TOTALS[1:]}
 
 
 def to_json(record: Any) -> str:

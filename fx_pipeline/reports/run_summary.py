@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.escalation import Band, Rule
 from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.schemas import TABLES
-from fx_pipeline.domain.wording import listed
-from fx_pipeline.pipeline.periods import value_counts
-from fx_pipeline.reports.terminal import aligned, bounded, totals
+from fx_pipeline.domain.wording import counted, listed
+from fx_pipeline.reports.terminal import aligned, bounded, shared_causes, totals
 from fx_pipeline.store.tables import PeriodTables
 
 
@@ -28,11 +29,14 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
     yield from totals(rows)
 
     found: Counter[str] = Counter()
-    for day in filter(lambda day: tables.stamp("impacts", day), periods):
-        found += value_counts(tables.read("impacts", day, ["finding"]), "finding")
+    for row in stored("finding_counts", tables, periods).select(["finding", "lines"]).to_pylist():
+        found[row["finding"]] += row["lines"]
     if kinds := [[finding.value, f"{found[finding]:,}"] for finding in EXCEPTION_FINDINGS if found[finding]]:
         yield ""
         yield from aligned(["Finding", "lines"], kinds)
+    history = tables.read("cause_history", None).to_pylist() if tables.stamp("cause_history", None) else []
+    began = {row["cause_key"]: row["began"] for row in history}
+    yield from shared_causes(stored("causes", tables, periods), began)
 
     for title, texts in {
         "With exceptions": [
@@ -44,6 +48,24 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
         if texts:
             yield f"\n{title}:"
             yield from bounded("", texts)
+
+
+def escalation_summary(tables: PeriodTables) -> Iterator[str]:
+    """Where each merchant stands in its latest measured period, unless that is Green."""
+    rows = tables.read("escalations", None).to_pylist() if tables.stamp("escalations", None) else []
+    latest = {row["merchant"]: row for row in rows if row["band"] != Band.NOT_MEASURED}
+    raised = [row for row in latest.values() if row["reported"] != Band.GREEN]
+    raised.sort(key=lambda row: (row["reported"] != Band.RED, row["rule"] == Rule.NONE, -row["reading"]))
+    if raised:
+        yield "\nEscalation, in each merchant's latest measured period:"
+        yield from bounded("", [_standing(row) for row in raised])
+
+
+def _standing(row: dict[str, Any]) -> str:
+    rule = "" if row["rule"] == Rule.NONE else f" ({row['rule']})"
+    driver = f"; top driver {row['top_driver']}" if row["top_driver"] else ""
+    share = f"{counted(row['exception_count'], 'exception')} in {counted(row['lines'], 'line')}"
+    return f"{row['merchant']}, {row['period']}: {row['reported']}{rule}; {share}{driver}"
 
 
 def _by_period(statements: pa.Table) -> list[list[str]]:

@@ -18,6 +18,7 @@ Row = Mapping[str, Any]
 _MOST_STATEMENTS = 100
 _MOST_ITEMS = 20
 _MOST_KEPT_LINES = 50_000
+_ALONE, _JOINTLY = "lines_explained", "lines_explained_jointly"
 _PRINTED = ["rate_date", "rate", "markup_bps", "settled", "repeat_of_line"]
 _DIFFERENCES = {
     Finding.CURRENCY_NOT_CONTRACTED: "C.1 does not list {currency}.",
@@ -56,15 +57,64 @@ class NotableLines:
                     own.append(finding | line)
 
 
-def check_report(statements: pa.Table, notable: NotableLines) -> Iterator[str]:
+def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) -> Iterator[str]:
     """Statements that need a person come first, so that the limit never hides one behind clean ones."""
     rows = sorted(statements.to_pylist(), key=lambda row: list(Status).index(row["status"]))
+    causes_of = defaultdict(list)
+    for cause in causes.select(["statement_version", "is_alternative", "sentence"]).to_pylist():
+        causes_of[cause["statement_version"]].append(cause)
     for row in rows[:_MOST_STATEMENTS]:
-        yield from _statement(row, notable)
+        yield from _statement(row, notable, causes_of[row["statement_version"]])
         yield ""
     if len(rows) > _MOST_STATEMENTS:
         yield f"... and {counted(len(rows) - _MOST_STATEMENTS, 'more statement')}; see --json or --out."
     yield from totals(rows)
+    if len(rows) > 1:
+        yield from shared_causes(causes)
+
+
+def shared_causes(causes: pa.Table, began: Mapping[str, object] | None = None) -> Iterator[str]:
+    """Each cause once, with how far it reaches. `began` gives the first period of each, by key."""
+    sums = (
+        causes.filter(pc.invert(causes["is_alternative"]))
+        .group_by(["cause_key", "title"])
+        .aggregate(
+            [
+                ("merchant", "count_distinct"),
+                ("statement_version", "count_distinct"),
+                (_ALONE, "sum"),
+                (_JOINTLY, "sum"),
+            ]
+        )
+    )
+    found = [
+        (row[f"{_ALONE}_sum"] + row[f"{_JOINTLY}_sum"], row) for row in sums.sort_by("title").to_pylist()
+    ]
+    cells = [
+        [
+            row["title"],
+            *(
+                f"{count:,}"
+                for count in (lines, row["statement_version_count_distinct"], row["merchant_count_distinct"])
+            ),
+            str(began.get(row["cause_key"], "")) if began else "",
+        ]
+        for lines, row in sorted(found, key=lambda each: -each[0])
+    ]
+    if cells:
+        yield ""
+        yield from aligned(
+            ["Cause", "lines", "statements", "merchants", "began" if began else ""], cells[:_MOST_ITEMS]
+        )
+    if len(cells) > _MOST_ITEMS:
+        yield f"... and {counted(len(cells) - _MOST_ITEMS, 'more cause')}"
+
+
+def cause_sentences(causes: Sequence[Row], exception_count: int) -> Iterator[str]:
+    for cause in causes:
+        yield f"  {'   or' if cause['is_alternative'] else 'Cause'}: {cause['sentence']}"
+    if exception_count and not causes:
+        yield "  Cause: none found. No change of one term accounts for the exceptions."
 
 
 def totals(rows: Sequence[Row]) -> Iterator[str]:
@@ -108,11 +158,12 @@ def bounded(label: str, texts: Sequence[str], indent: str = "  ") -> Iterator[st
         yield f"{indent}... and {len(texts) - _MOST_ITEMS:,} more"
 
 
-def _statement(row: Row, notable: NotableLines) -> Iterator[str]:
+def _statement(row: Row, notable: NotableLines, causes: Sequence[Row]) -> Iterator[str]:
     yield "{statement}  {merchant}  period ending {period_end}  {settlement_currency}  {status}".format_map(
         row
     )
     yield f"  {row['why']}"
+    yield from cause_sentences(causes, row["exception_count"])
     shown = notable.exceptions.get(row["statement_version"], [])
     for line in sorted(shown, key=lambda each: each["line"]):
         impact = line["impact_minor"]

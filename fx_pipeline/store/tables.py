@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.columns import BATCH_LINES, Column, digest
-from fx_pipeline.domain.schemas import TABLES
+from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
 
 _STAMP_KEY = b"fx_pipeline.stamp"
@@ -45,21 +45,22 @@ class PeriodTables:
         check_format(root)
         self.root = root
 
-    def path(self, name: str, period: date) -> Path:
-        return self.root / name / f"period={period}" / "data.parquet"
+    def path(self, name: str, period: date | None) -> Path:
+        """The period is None for one of WHOLE_TABLES."""
+        return self.root / name / (f"period={period}" if period else "") / "data.parquet"
 
     def periods(self, name: str) -> list[date]:
         files = (self.root / name).glob("period=????-??-??/data.parquet")
         return sorted(date.fromisoformat(file.parent.name.removeprefix("period=")) for file in files)
 
-    def stamp(self, name: str, period: date) -> Stamp | None:
+    def stamp(self, name: str, period: date | None) -> Stamp | None:
         """None when the table is absent or damaged. Either way the next run makes it again."""
         try:
             return Stamp(**json.loads(pq.read_metadata(self.path(name, period)).metadata[_STAMP_KEY]))
         except (OSError, pa.ArrowInvalid, KeyError, TypeError):
             return None
 
-    def read(self, name: str, period: date, columns: Sequence[str] | None = None) -> pa.Table:
+    def read(self, name: str, period: date | None, columns: Sequence[str] | None = None) -> pa.Table:
         with pq.ParquetFile(self.path(name, period)) as file:
             return file.read(columns)
 
@@ -79,14 +80,15 @@ class PeriodTables:
             yield waiting
 
     @contextmanager
-    def writing(self, name: str, period: date, stamp: Stamp) -> Iterator[TableWriter]:
+    def writing(self, name: str, period: date | None, stamp: Stamp) -> Iterator[TableWriter]:
         create_store(self.root)
-        with replacing(self.path(name, period)) as draft, pq.ParquetWriter(draft, TABLES[name]) as parquet:
+        schema = (TABLES if period else WHOLE_TABLES)[name]
+        with replacing(self.path(name, period)) as draft, pq.ParquetWriter(draft, schema) as parquet:
             writer = TableWriter(parquet, stamp)
             yield writer
             parquet.add_key_value_metadata({_STAMP_KEY: json.dumps(asdict(writer.stamp))})
 
-    def write(self, name: str, period: date, stamp: Stamp, table: pa.Table) -> None:
+    def write(self, name: str, period: date | None, stamp: Stamp, table: pa.Table) -> None:
         with self.writing(name, period, stamp) as writer:
             writer.write(table)
 

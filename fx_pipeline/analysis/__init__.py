@@ -1,0 +1,1 @@
+"""Causes and escalation. Pure: tables in, tables out."""

@@ -1,0 +1,125 @@
+"""Folds the results of all periods into each merchant's escalations and each cause's history."""
+
+from calendar import monthrange
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.analysis.escalation import Policy, escalate
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
+from fx_pipeline.domain.schemas import CAUSE_HISTORY, ESCALATIONS, PERCENT
+from fx_pipeline.domain.settings import Settings
+
+INDICATOR = "exception-share"
+_CAUSE = ["basis", "kind", "cause_key", "title"]
+CAUSE_COLUMNS = [
+    *_CAUSE,
+    *("merchant", "period_end", "statement_version", "is_alternative", "first_captured"),
+    *("lines_explained", "lines_explained_jointly"),
+]
+
+Span = tuple[date, date, str]
+
+
+@dataclass
+class _Shown:
+    """One merchant's statements that show one cause."""
+
+    names: dict[str, str]
+    first_captured: date
+    periods: set[date] = field(default_factory=set)
+    statement_count: int = 0
+    lines: int = 0
+
+
+def escalations(finding_counts: Iterable[pa.Table], settings: Settings) -> pa.Table:
+    """From tables of FINDING_COUNTS, in any order."""
+    found: dict[str, dict[Span, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
+    for table in finding_counts:
+        for row in table.to_pylist():
+            found[row["merchant"]][_span(row, settings.escalation_grain)][row["finding"]] += row["lines"]
+    policy = Policy(
+        settings.escalation_amber,
+        settings.escalation_red,
+        counts_reported_reds=settings.escalation_reported_reds,
+    )
+    rows: list[dict[str, Any]] = []
+    for merchant, spans in sorted(found.items()):
+        own = [_measured(span, counts) for span, counts in sorted(spans.items())]
+        shares = [
+            Fraction(100 * row["exception_count"], row["lines"])
+            if row["lines"] >= settings.escalation_min_lines
+            else None
+            for row in own
+        ]
+        same = {"indicator": INDICATOR, "merchant": merchant, "amber": policy.amber, "red": policy.red}
+        for row, share, standing in zip(own, shares, escalate(shares, policy), strict=True):
+            # Cut and not rounded, so that a share just short of a threshold is never shown at it.
+            shown = None if share is None else Decimal(int(share * 10**PERCENT.scale)).scaleb(-PERCENT.scale)
+            rows.append(row | same | standing._asdict() | {"reading": shown})
+    return pa.Table.from_pylist(rows, ESCALATIONS)
+
+
+def _span(row: dict[str, Any], grain: str) -> Span:
+    day: date = row["period_end"]
+    if grain == "month":
+        return day.replace(day=1), day.replace(day=monthrange(day.year, day.month)[1]), f"{day:%Y-%m}"
+    if grain == "week":
+        monday = day - timedelta(days=day.weekday())
+        return monday, monday + timedelta(days=6), f"{day:%G-W%V}"
+    return day, day, row["statement"]
+
+
+def _measured(span: Span, counts: Counter[str]) -> dict[str, Any]:
+    exceptions = sum(counts[finding] for finding in EXCEPTION_FINDINGS)
+    return dict(zip(("period_start", "period_end", "period"), span, strict=True)) | {
+        "lines": exceptions + counts[Finding.CONFORMS],
+        "exception_count": exceptions,
+        # A tie goes to the earlier rule.
+        "top_driver": max(EXCEPTION_FINDINGS, key=counts.__getitem__) if exceptions else None,
+    }
+
+
+def cause_history(periods: Iterable[tuple[pa.Table, pa.Table]]) -> pa.Table:
+    """From each period's statements and causes, oldest first. Only the first of tied causes counts."""
+    latest: dict[str, date] = {}
+    shown: dict[str, dict[str, _Shown]] = defaultdict(dict)
+    for statements, causes in periods:
+        latest |= zip(statements["merchant"].to_pylist(), statements["period_end"].to_pylist(), strict=True)
+        counted = set()
+        for row in causes.filter(pc.invert(causes["is_alternative"])).to_pylist():
+            new = _Shown({name: row[name] for name in _CAUSE}, row["first_captured"])
+            own = shown[row["cause_key"]].setdefault(row["merchant"], new)
+            own.first_captured = min(own.first_captured, row["first_captured"])
+            own.periods.add(row["period_end"])
+            own.lines += row["lines_explained"] + row["lines_explained_jointly"]
+            own.statement_count += (row["cause_key"], row["statement_version"]) not in counted
+            counted.add((row["cause_key"], row["statement_version"]))
+    rows = []
+    for _, merchants in sorted(shown.items()):
+        shared = {
+            "began": min(min(own.periods) for own in merchants.values()),
+            "merchant_count": len(merchants),
+        }
+        rows += [
+            {
+                **own.names,
+                **shared,
+                "merchant": merchant,
+                "first_period": min(own.periods),
+                "last_period": max(own.periods),
+                "first_captured": own.first_captured,
+                "is_in_latest": max(own.periods) == latest.get(merchant),
+                "statement_count": own.statement_count,
+                "lines_explained": own.lines,
+            }
+            for merchant, own in sorted(merchants.items())
+        ]
+    return pa.Table.from_pylist(rows, CAUSE_HISTORY)

@@ -1,0 +1,223 @@
+"""Runs the rulebook under changed terms, for many statements and hypotheses at once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.analysis.hypothesis import CLAUSE_OF, NO_CALENDAR, SIZE_STEP, Aspect, Axis, Hypothesis
+from fx_pipeline.domain.columns import BATCH_LINES, Ints, Mask, coded, integers, places, with_column
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
+from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.schemas import LINES
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.terms import RateDateTerms
+from fx_pipeline.rulebook import all_in, rules
+from fx_pipeline.rulebook.applied import Applied
+from fx_pipeline.rulebook.due import Contract
+from fx_pipeline.rulebook.exact import Exact
+from fx_pipeline.rulebook.markup import PER_BASIS_POINT
+from fx_pipeline.rulebook.rate_date import DAY, RateDates
+from fx_pipeline.rulebook.verdicts import decide
+
+LINE_COLUMNS = [
+    name
+    for name in LINES.names
+    if name not in ("statement", "merchant", "period_end", "settlement_currency")
+    and name not in ("transaction", "event", "note")
+    and not name.startswith("source_")
+]
+Batches = Callable[[], Iterable[pa.Table]]
+"""Gives all the lines afresh on each call, with at least LINE_COLUMNS."""
+
+_RATE_UNREAD = 2
+_LARGEST = 2**62
+
+
+@dataclass(frozen=True)
+class Case:
+    """What the lines were judged on. A statement is known by its row in `corpus`."""
+
+    corpus: pa.Table
+    readings: pa.Table
+    reference: Reference
+    settings: Settings
+
+    @cached_property
+    def contract(self) -> Contract:
+        return Contract(self.corpus, self.readings, self.reference, self.settings.markup_direction)
+
+    @cached_property
+    def reading_rows(self) -> dict[int, dict[str, list[int]]]:
+        """By statement and clause."""
+        rows: dict[int, dict[str, list[int]]] = defaultdict(dict)
+        owners = self.statement_of(self.readings).tolist()
+        for row, clause in enumerate(self.readings["clause"].to_pylist()):
+            rows[owners[row]].setdefault(clause, []).append(row)
+        return rows
+
+    def statement_of(self, table: pa.Table) -> Ints:
+        return places(table["statement_version"], self.corpus["statement_version"])
+
+
+class Ruling:
+    """What the rulebook makes of some lines. `shifts` holds each statement's rate shift."""
+
+    def __init__(self, lines: pa.Table, case: Case, shifts: Ints | None = None) -> None:
+        self.lines, self._case = lines, case
+        self.line = line = Applied.of(lines, case.corpus)
+        self.due = due = case.contract.due(lines, line)
+        self.printed_day_agrees = integers(lines["rate_date"]) == due.rate_day
+        if shifts is not None and shifts.any():
+            day = case.contract.calendars.step(due.calendar, due.rate_day, shifts[line.statement])
+            pair = line.currency, line.settlement_currency
+            quote = case.contract.sheets.quote(due.sheet, line.statement, pair, day, due.has_rate_day)
+            self.due = replace(due, rate_day=day, has_rate=quote.is_found, rate=quote.rate)
+        self.verdicts = decide(lines, line, self.due, case.settings)
+        self.is_exception = self.verdicts.takes(*EXCEPTION_FINDINGS)
+
+    @cached_property
+    def faults(self) -> Ints:
+        """The aspects that are off on each line. Its finding shows only the first."""
+        line, due, settings = self.line, self.due, self._case.settings
+        settled = line.settled_minor.split()
+        exact = rules.exact_minor(line, line.rate, line.markup_bps, due.markup_sign)
+        printed = (
+            Aspect.RATE * rules.rate_off_contract(line, due, settings.rate_tolerance_bps)
+            | Aspect.MARKUP * rules.markup_off_contract(line, due, settings.markup_tolerance_bps)
+            | Aspect.DIRECTION * rules.miscomputed(settled, exact)
+            | Aspect.ROUNDING * rules.rounding_off_contract(settled, exact, due)
+        )
+        is_all_in_off = self.verdicts.takes(Finding.ALL_IN_OFF_CONTRACT, Finding.MISCOMPUTED)
+        any_of_three = (Aspect.RATE | Aspect.MARKUP | Aspect.DIRECTION) * is_all_in_off
+        faults = (
+            np.where(line.is_all_in, any_of_three, printed)
+            | Aspect.CURRENCY * due.is_unlisted
+            | Aspect.RATE * (self.verdicts.unread & _RATE_UNREAD != 0)
+        )
+        return np.where(line.is_repeat, 0, faults)
+
+    def place_on(self, axis: Axis) -> Ints:
+        if axis == "day":
+            return self.due.captured_day
+        if axis == "size":
+            steps = (abs(self.line.amount) / Exact.of(SIZE_STEP)).split().floor
+            return np.asarray(np.minimum(steps, _LARGEST), np.int64)
+        contract = self._case.contract
+        term = contract.rate_terms.term_of_reading[self.due.rate_reading]
+        return RateDates(contract.rate_terms, contract.calendars).contract_clock(self.lines, term) % DAY
+
+    def markups_that_fit(self, rows: Ints) -> tuple[Ints, Ints]:
+        """The least and greatest markup, in hundredths of a basis point, that all-in lines allow."""
+        line, due, one = self.line[rows], self.due[rows], Exact.of(1)
+        slack = all_in.slack_minor(integers(self.lines["settled_parts"], 1)[rows])
+        value = abs(line.amount * line.minor_per_major * due.rate)
+        value = value.replaced(value.numerator == 0, one)
+        tolerance = Exact.of(min(self._case.settings.rate_tolerance_bps, Decimal(9_999))) * PER_BASIS_POINT
+        least = (abs(line.settled_minor) - slack) / (value * (one + tolerance))
+        most = (abs(line.settled_minor) + slack) / (value * (one - tolerance))
+        scale = Exact.of(10**6)
+        low, high = -((one - least) * scale).split().floor, ((most - one) * scale).split().floor
+        low, high = (np.asarray(np.clip(each, -_LARGEST, _LARGEST), np.int64) for each in (low, high))
+        is_added = due.markup_sign > 0
+        return np.where(is_added, low, -high), np.where(is_added, high, -low)
+
+
+@dataclass(frozen=True)
+class Trial:
+    statement: int
+    changes: tuple[Hypothesis, ...]
+    """One, unless several causes are tried together. A later change of the same clause wins."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A row for each line and each trial of its statement. `row` is the line's place in `before`."""
+
+    before: Ruling
+    after: Ruling
+    row: Ints
+
+    @property
+    def trial(self) -> Ints:
+        return self.after.line.statement
+
+    @property
+    def is_explained(self) -> Mask:
+        """An exception is one no longer, and not for want of a rate or of a time of capture."""
+        is_as_decided = self.after.verdicts.unread & ~self.before.verdicts.unread[self.row] == 0
+        return np.asarray(self.before.is_exception[self.row] & ~self.after.is_exception & is_as_decided)
+
+    @property
+    def is_broken(self) -> Mask:
+        conformed = self.before.verdicts.takes(Finding.CONFORMS)[self.row]
+        is_new = ~self.before.is_exception[self.row] & self.after.is_exception
+        return np.asarray(is_new | (conformed & ~self.after.verdicts.takes(Finding.CONFORMS)))
+
+    def helped_and_harmed(self, aspect: Ints) -> tuple[Mask, Mask]:
+        """Within each trial's own aspect, so that a second cause on the same lines hides nothing."""
+        was_off = self.before.faults[self.row] & aspect[self.trial] != 0
+        is_off = self.after.faults & aspect[self.trial] != 0
+        return was_off & ~is_off & self.before.is_exception[self.row], (is_off & ~was_off) | self.is_broken
+
+
+def rerun(case: Case, trials: Sequence[Trial], batches: Iterable[pa.Table]) -> Iterator[Outcome]:
+    """One pass over the lines. Trials come sorted by statement, and a line's are all in one outcome."""
+    if not trials:
+        return
+    changed = _as_statements(case, trials)
+    shifts = np.array([sum(change.rate_shift for change in trial.changes) for trial in trials])
+    counts = np.bincount([trial.statement for trial in trials], minlength=len(case.corpus))
+    firsts = np.cumsum(counts) - counts
+    for batch in batches:
+        statement = case.statement_of(batch)
+        wanted = np.flatnonzero(counts[statement])
+        if not len(wanted):
+            continue
+        for rows in np.array_split(wanted, -(-counts[statement].sum() // (2 * BATCH_LINES))):
+            lines, each = batch.select(LINE_COLUMNS).take(rows), counts[statement[rows]]
+            row = np.repeat(np.arange(len(rows)), each)
+            trial = np.arange(len(row)) + (firsts[statement[rows]] - (np.cumsum(each) - each))[row]
+            versions = coded(trial, changed.corpus["statement_version"])
+            copies = lines.drop_columns("statement_version").take(row)
+            after = Ruling(copies.append_column("statement_version", versions), changed, shifts)
+            yield Outcome(Ruling(lines, case), after, row)
+
+
+def _as_statements(case: Case, trials: Sequence[Trial]) -> Case:
+    """Each trial becomes a statement of its own, whose contract has the changed terms."""
+    rows: list[int] = []
+    owners: list[int] = []
+    terms: list[str | None] = []
+    ignores_calendar = np.zeros(len(trials), bool)
+    agreed = case.readings["terms"].to_pylist()
+    for number, trial in enumerate(trials):
+        changes: dict[str, Hypothesis] = {CLAUSE_OF[change.aspect]: change for change in trial.changes}
+        for clause, own in case.reading_rows[trial.statement].items():
+            change = changes.get(clause)
+            rows += own
+            owners += [number] * len(own)
+            terms += [change.terms_text if change and agreed[row] else agreed[row] for row in own]
+            if change and isinstance(change.terms, RateDateTerms):
+                ignores_calendar[number] = change.terms.calendar == NO_CALENDAR
+
+    versions = pa.array(map(str, range(len(trials))), pa.string())
+    statements = np.array([trial.statement for trial in trials])
+    corpus = with_column(case.corpus.take(statements), "statement_version", versions)
+    closed_days = case.corpus["closed_days"].take(pa.array(statements, mask=ignores_calendar))
+    readings = case.readings.select(["clause", "effective_from", "effective_to", "citations"]).take(rows)
+    return Case(
+        with_column(corpus, "closed_days", closed_days),
+        readings.append_column("statement_version", versions.take(owners)).append_column(
+            "terms", pa.array(terms, pa.string())
+        ),
+        replace(
+            case.reference,
+            closed_days=lambda name: () if name == NO_CALENDAR else case.reference.closed_days(name),
+        ),
+        case.settings,
+    )
