@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date, timedelta
 from typing import Any
 
@@ -59,6 +59,12 @@ def places(column: Column, among: Column) -> Ints:
     return np.append(found, ABSENT)[codes]
 
 
+def lines_of(versions: Column, table: pa.Table) -> pa.Table:
+    """The rows of some statement versions."""
+    is_wanted = places(table["statement_version"], versions) != ABSENT
+    return table if is_wanted.all() else table.filter(is_wanted)
+
+
 def coded(codes: Ints, values: Column) -> Column:
     """The column whose rows are `values[codes]`; null where a code is ABSENT."""
     indices = pa.array(codes.astype(np.int32, copy=False), mask=codes == ABSENT)
@@ -87,13 +93,55 @@ def table_of(schema: pa.Schema, columns: Mapping[str, Column], length: int) -> p
     )
 
 
+def columns_of(table: pa.Table) -> dict[str, Column]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
 def with_column(table: pa.Table, name: str, column: Column) -> pa.Table:
     return table.set_column(table.schema.get_field_index(name), name, column)
 
 
-def concatenated(tables: Sequence[pa.Table], schema: pa.Schema) -> pa.Table:
-    """One table in exactly the declared types."""
-    return pa.concat_tables([table.cast(schema) for table in tables] or [schema.empty_table()])
+def offsets_of(text: Column) -> Ints:
+    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, text.offset * 4)
+
+
+def words_of(decimals: Column) -> Ints:
+    """The low and high 64 bits of each decimal128, as two columns. Both are zero for a null."""
+    if not len(decimals):
+        return np.zeros((0, 2), np.int64)
+    words = np.frombuffer(decimals.buffers()[1], np.int64, 2 * len(decimals), 16 * decimals.offset).reshape(
+        -1, 2
+    )
+    return words * present(decimals)[:, None] if decimals.null_count else words
+
+
+def as_text(column: Column) -> Column:
+    """A struct holds a row's cells, and its text is those cells joined by spaces."""
+    if pa.types.is_struct(column.type):
+        return pc.binary_join_element_wise(*map(as_text, whole(column).flatten()), " ", null_handling="skip")
+    if not pa.types.is_timestamp(column.type):
+        return column.cast(pa.string())
+    if zone := column.type.tz:
+        # Far quicker than Arrow's own spelling of a time with a zone.
+        return pc.binary_join_element_wise(as_text(pc.local_timestamp(column)), zone, " ")
+    is_whole, seconds = (
+        integers(column) % 10**6 == 0,
+        column.cast(pa.timestamp("s"), safe=False).cast(pa.string()),
+    )
+    return seconds if is_whole.all() else pc.if_else(is_whole, seconds, column.cast(pa.string()))
+
+
+def as_declared(column: Column, kind: pa.DataType) -> Column:
+    return as_text(column) if pa.types.is_struct(column.type) else column.cast(kind)
+
+
+def declared(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The schema's columns, in exactly its types."""
+    return pa.Table.from_arrays([as_declared(table[each.name], each.type) for each in schema], schema=schema)
+
+
+def concatenated(tables: Iterable[pa.Table], schema: pa.Schema) -> pa.Table:
+    return pa.concat_tables([declared(table, schema) for table in tables] or [schema.empty_table()])
 
 
 def digest(value: Any) -> str:

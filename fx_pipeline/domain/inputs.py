@@ -1,13 +1,17 @@
 """What readers of files take and give."""
 
 import hashlib
-from collections.abc import Callable, Collection, Hashable
+import io
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 
+from fx_pipeline.domain import limits
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.terms import Terms
@@ -22,26 +26,49 @@ ZONE_QUESTION = "Which offset from UTC is the time zone"
 
 @dataclass(frozen=True)
 class Source:
-    """A file's bytes, under the name that messages and results give it."""
+    """A file, under the name that messages and results give it. A large table is left where it lies."""
 
     name: str
-    content: bytes = field(repr=False)
+    held: bytes | Path = field(repr=False)
+
+    @classmethod
+    def at(cls, path: Path, name: str) -> "Source":
+        return cls(name, path if path.stat().st_size > limits.PART_BYTES else path.read_bytes())
+
+    @property
+    def content(self) -> bytes:
+        return self.held if isinstance(self.held, bytes) else self.held.read_bytes()
+
+    @property
+    def size(self) -> int:
+        return len(self.held) if isinstance(self.held, bytes) else self.held.stat().st_size
 
     @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
+        if isinstance(self.held, bytes):
+            return hashlib.sha256(self.held).hexdigest()
+        with self.held.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def open(self) -> BinaryIO:
+        return io.BytesIO(self.held) if isinstance(self.held, bytes) else self.held.open("rb")
+
+    def head(self, size: int) -> bytes:
+        with self.open() as file:
+            return file.read(size)
 
 
 @dataclass(frozen=True)
 class Parsed:
-    """Whole statements: a row each in `corpus`, and all their `lines`, in any order.
+    """Whole statements: a row each in `corpus`, and all their lines in `batches`, in any order.
 
-    Both have every column of their declared schema. In `lines`, text may be dictionary-encoded and
-    decimals narrower than declared, and `repeat_of_line` is still null.
+    Both have every column of their declared schema. In a batch, text may be dictionary-encoded, decimals
+    narrower than declared and `source_text` still the row's cells; `declared` mends all three.
+    `repeat_of_line` is still null.
     """
 
     corpus: pa.Table
-    lines: pa.Table
+    batches: Sequence[pa.Table]
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def listed(values: Sequence[object], most: int = 10) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+def listed(values: Sequence[object], most: int = 10, total: int = 0) -> str:
+    """`total` is the length of the whole list, when only its beginning is given."""
+    total = total or len(values)
+    more = f" and {total - most:,} more" if total > most else ""
     return ", ".join(map(str, values[:most])) + more if values else "none"

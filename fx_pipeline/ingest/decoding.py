@@ -3,9 +3,9 @@
 from fx_pipeline.domain.errors import BadInput
 
 
-def decode(content: bytes) -> str:
+def decode(content: bytes, first_row: int = 1) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        row = content.count(b"\n", 0, error.start) + 1
+        row = content.count(b"\n", 0, error.start) + first_row
         raise BadInput("the file is not UTF-8 text; save it as UTF-8 (in Excel, as CSV UTF-8)", row) from None

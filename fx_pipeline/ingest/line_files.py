@@ -1,27 +1,30 @@
 """Files of settlement lines: a provider's report where the headers say so, and otherwise a line table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import PurePath
 from typing import Any
 
 import pyarrow as pa
 
+from fx_pipeline.domain.batches import chained, in_parallel
 from fx_pipeline.domain.columns import concatenated, digest, with_column
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Parsed, Source
-from fx_pipeline.domain.schemas import CORPUS, LINES
+from fx_pipeline.domain.schemas import CORPUS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.providers import adyen, checkout, paypal, stripe
 from fx_pipeline.ingest.rates.reader import holds_rates
 from fx_pipeline.ingest.tabular import line_table
 from fx_pipeline.ingest.tabular.cells import repeated
 from fx_pipeline.ingest.tabular.columnar import arrow_grid, pandas_grid
-from fx_pipeline.ingest.tabular.files import open_tables, opening, reading
-from fx_pipeline.ingest.tabular.grid import Grid, tidied
+from fx_pipeline.ingest.tabular.files import names_if_large, open_parts, open_tables, opening, reading
+from fx_pipeline.ingest.tabular.grid import Grid, Opener, tidied
 from fx_pipeline.ingest.tabular.layout import Layout
+from fx_pipeline.ingest.tabular.part import Part, part_of
 from fx_pipeline.ingest.tabular.report import Report
-from fx_pipeline.ingest.tabular.statements import make_statements
-from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.statements import Statements
+from fx_pipeline.ingest.tabular.style import Evidence, Style
 from fx_pipeline.ingest.text.values import shown
 
 Reader = Callable[[Grid, Style], Report]
@@ -38,10 +41,15 @@ _LEAST_DATED_WIDTH, _LEAST_TABLE_WIDTH = 6, 8
 
 
 def read_line_file(source: Source, settings: Settings) -> Parsed:
-    grids, others = open_tables(source, lambda names: _reader_for(names, settings)[0])
+    def fit(names: Sequence[str]) -> float:
+        return _reader_for(names, settings)[0]
+
+    stem, names = PurePath(source.name).stem, names_if_large(source, fit)
+    if names and _reader_for(names, settings) == (1, line_table.read):
+        return _read_in_parts(lambda: open_parts(source, fit), source, stem, settings)
+    grids, others = open_tables(source, fit)
     if holds_rates(source, grids[0], settings):
         raise BadInput("this file holds rates and no lines; put it in rates/, or give it with --rates")
-    stem = PurePath(source.name).stem
     parts = [
         _read(grid, others, source, f"{stem}-{grid.worksheet}" if len(grids) > 1 else stem, settings)
         for grid in grids
@@ -57,7 +65,7 @@ def read_frame(frame: Any, settings: Settings) -> Parsed:
     name = digest(sorted(parsed.corpus["statement_version"].to_pylist()))
     return Parsed(
         with_column(parsed.corpus, "source_sha256", pa.repeat(name, len(parsed.corpus))),
-        with_column(parsed.lines, "source_sha256", repeated(name, len(parsed.lines))),
+        [with_column(lines, "source_sha256", repeated(name, len(lines))) for lines in parsed.batches],
     )
 
 
@@ -69,7 +77,7 @@ def _reader_for(names: Sequence[str], settings: Settings) -> tuple[float, Reader
 
 
 def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, settings: Settings) -> Parsed:
-    style = Style(settings, grid.favours_point)
+    style, statements = Style(settings, grid.favours_point), Statements()
     for other in others:
         told = f"Worksheet {shown(other.worksheet or '')} lacks the columns of lines, and was not read."
         if len(other.columns) >= (_LEAST_DATED_WIDTH if other.lists_dates() else _LEAST_TABLE_WIDTH):
@@ -77,8 +85,41 @@ def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, setting
         else:
             style.remark(told)
     with reading(grid):
-        report = _reader_for(grid.names, settings)[1](grid, style)
-        return make_statements(report, source, stem, style)
+        statements.add(part_of(_reader_for(grid.names, settings)[1](grid, style), style))
+        return statements.parsed(source, stem, style)
+
+
+def _read_in_parts(
+    parts: Callable[[], Iterable[Opener]], source: Source, stem: str, settings: Settings
+) -> Parsed:
+    """Once as a rule, and again whenever a part may have been misread for lack of the others' evidence."""
+    known: Evidence = {}
+    while True:
+        style, statements, doubted = Style(settings), Statements(is_large=True), None
+        for own, part in in_parallel(partial(_read_part, settings=settings, known=known), parts()):
+            style.join(own)
+            if isinstance(part, BadInput):
+                doubted = doubted or part
+                if not own.has_guessed:
+                    break
+            elif not doubted:
+                statements.add(part)
+        if style.is_settled(known):
+            if doubted:
+                raise doubted
+            return statements.parsed(source, stem, style)
+        known = known | style.found
+
+
+def _read_part(opener: Opener, settings: Settings, known: Evidence) -> tuple[Style, Part | BadInput]:
+    style = Style(settings, known=known)
+    try:
+        grid = opener()
+        style.favours_point = grid.favours_point
+        with reading(grid):
+            return style, part_of(line_table.read(tidied(grid), style), style)
+    except BadInput as damage:
+        return style, damage
 
 
 def _joined(parts: Sequence[Parsed], grids: Sequence[Grid]) -> Parsed:
@@ -93,5 +134,5 @@ def _joined(parts: Sequence[Parsed], grids: Sequence[Grid]) -> Parsed:
                 )
     return Parsed(
         concatenated([part.corpus for part in parts], CORPUS),
-        concatenated([part.lines for part in parts], LINES),
+        chained([part.batches for part in parts]),
     )

@@ -73,7 +73,7 @@ def is_contract(source: Source) -> bool:
 
 
 def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
-    opening, ending = source.content[:_OPENING_BYTES], _ending(source)
+    opening, ending = source.head(_OPENING_BYTES), _ending(source)
     is_pdf = ending == ".pdf"
     is_delimited = not is_pdf and not _TEXT_HEADING.search(opening) and _DELIMITED_HEADER.search(opening)
     if is_delimited or ending in (*TABLE_ENDINGS, ".xls"):

@@ -75,7 +75,9 @@ def read_source(path: Path, name: str) -> Source:
             raise BadInput(f"the file is past the limit of {limit // 2**20:,} MiB for its kind")
         if not path.is_file():
             raise BadInput("not a regular file")
-        return Source(name, path.read_bytes())
+        source = Source.at(path, name)
+        source.sha256  # noqa: B018 (hashed now, so that a file which cannot be read is refused here)
+        return source
     except OSError as error:
         raise BadInput(f"cannot be read: {error.strerror}") from None
 

@@ -5,9 +5,7 @@ from functools import cached_property
 
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import BATCH_LINES, concatenated
 from fx_pipeline.domain.progress import Progress, quietly
-from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.loading import Loaded
@@ -30,10 +28,10 @@ class Judged:
 
     def batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         """Lines and their findings. It judges afresh on each call, and keeps no batch."""
-        corpus = self.loaded.corpus
+        corpus, batches = self.loaded.corpus, self.loaded.lines
         judge, tally = Judge(corpus, self.readings, self.loaded.reference, self._settings), Tally(corpus)
-        for lines in self._progress(_batches(self.loaded.lines), "Judging lines"):
-            findings = judge.findings(lines)
+        places = self._progress(range(len(batches)), "Judging lines")
+        for lines, findings in judge.each(batches[place] for place in places):
             tally.add(lines, findings)
             yield lines, findings
         self._finished_tally = tally
@@ -53,14 +51,4 @@ class Judged:
         from fx_pipeline.analysis.rerun import Case
 
         case = Case(self.loaded.corpus, self.readings, self.loaded.reference, self._settings)
-        return find_causes(case, self.statements, lambda: _batches(self.loaded.lines))
-
-
-def _batches(tables: list[pa.Table]) -> list[pa.Table]:
-    """Small files are judged together, since each batch has a cost that grows with the whole corpus."""
-    small = concatenated([table for table in tables if len(table) < BATCH_LINES], LINES)
-    return [
-        table.slice(start, BATCH_LINES)
-        for table in (small, *(table for table in tables if len(table) >= BATCH_LINES))
-        for start in range(0, len(table), BATCH_LINES)
-    ]
+        return find_causes(case, self.statements, lambda: self.loaded.lines)

@@ -3,12 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import ABSENT, concatenated, places
+from fx_pipeline.domain.batches import Batches, Lazy, Spool, chained, evened, mapped
+from fx_pipeline.domain.columns import concatenated, lines_of
 from fx_pipeline.domain.errors import BadInput, Refusal
 from fx_pipeline.domain.inputs import Parsed, Reference, Source
 from fx_pipeline.domain.progress import Progress, quietly
@@ -32,7 +35,6 @@ from fx_pipeline.pipeline.supporting import (
     read_supporting,
     reference_of,
 )
-from fx_pipeline.rulebook.repeats import REPLAY_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Inputs:
 @dataclass
 class Loaded:
     corpus: pa.Table
-    lines: list[pa.Table]
+    lines: Batches
     contracts: Contracts
     reference: Reference
     refusals: list[Refusal] = field(default_factory=list)
@@ -75,10 +77,12 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     )
 
     paths = [path for place, path in files if place.role == Role.STATEMENTS]
-    read = [
-        *scan(_sources(progress(paths, "Reading statements"), refusals), settings),
-        *_frame(inputs.frame, settings),
-    ]
+    read = _spooled(
+        chain(
+            scan(_sources(progress(paths, "Reading statements"), refusals), settings),
+            _frame(inputs.frame, settings),
+        )
+    )
     refusals += [each for each in read if isinstance(each, Refusal)]
     parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
 
@@ -88,14 +92,12 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
         ]
 
     corpus = concatenated([part.corpus for part in parts], CORPUS)
-    lines = [part.lines for part in parts]
+    lines = chained([part.batches for part in parts])
     if len(set(corpus["merchant"].to_pylist())) < len(corpus):
-        narrow = pa.schema(map(LINES.field, REPLAY_COLUMNS))
-        every_line = concatenated([table.select(REPLAY_COLUMNS) for table in lines], narrow)
-        corpus = with_questions(
-            corpus, replay_questions(every_line, corpus.select(STATEMENT_COLUMNS).to_pylist())
-        )
-    return Loaded(corpus, lines, contracts, reference, sorted(refusals, key=lambda each: each.file))
+        corpus = with_questions(corpus, replay_questions(lines, corpus.select(STATEMENT_COLUMNS).to_pylist()))
+    return Loaded(
+        corpus, evened(lines, LINES), contracts, reference, sorted(refusals, key=lambda each: each.file)
+    )
 
 
 def _files(inputs: Inputs, settings: Settings) -> list[tuple[Place, Path]]:
@@ -140,7 +142,7 @@ def _sources(paths: Iterable[Path], refusals: list[Refusal]) -> Iterator[Source]
         except BadInput as damage:
             refusals.append(Refusal(name, damage.row, damage.cause))
             continue
-        if (content := (source.sha256, path.suffix.lower())) not in seen or not source.content:
+        if (content := (source.sha256, path.suffix.lower())) not in seen or not source.size:
             seen.add(content)
             yield source
 
@@ -154,6 +156,18 @@ def _frame(frame: object, settings: Settings) -> list[Parsed | Refusal]:
         return [completed(read_frame(frame, settings))]
     except BadInput as damage:
         return [Refusal("DataFrame", damage.row, damage.cause)]
+
+
+def _spooled(reads: Iterable[Parsed | Refusal]) -> list[Parsed | Refusal]:
+    """A large file has a spool of its own. Small ones share this, so that many take no more memory."""
+    spool = Spool()
+
+    def kept(parsed: Parsed) -> Parsed:
+        spool.append(parsed.batches[0])
+        place = len(spool) - 1
+        return Parsed(parsed.corpus, Lazy(1, lambda _: spool[place]))
+
+    return [kept(each) if isinstance(each, Parsed) and len(each.batches) == 1 else each for each in reads]
 
 
 def _standing(parts: list[Parsed], refusals: list[Refusal]) -> list[Parsed]:
@@ -177,8 +191,5 @@ def _standing(parts: list[Parsed], refusals: list[Refusal]) -> list[Parsed]:
             kept.append(part)
         elif any(stands):
             corpus = part.corpus.filter(np.array(stands))
-            lines = part.lines.filter(
-                places(part.lines["statement_version"], corpus["statement_version"]) != ABSENT
-            )
-            kept.append(Parsed(corpus, lines))
+            kept.append(Parsed(corpus, mapped(partial(lines_of, corpus["statement_version"]), part.batches)))
     return kept

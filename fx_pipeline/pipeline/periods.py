@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import schemas
+from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import BATCH_LINES, concatenated, digest
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Reference
@@ -49,7 +50,7 @@ class Period:
     tables: PeriodTables
 
     def write_corpus(self) -> pa.Table:
-        corpus = concatenated(list(self.snapshot.rows(self.day, "corpus")), schemas.CORPUS)
+        corpus = concatenated(self.snapshot.rows(self.day, "corpus"), schemas.CORPUS)
         corpus = with_questions(corpus, self.snapshot.manifest(self.day)["questions"])
         for name in ("readings", "findings", "statements"):
             self.tables.keep_earlier(name, self.day, corpus["statement_version"].to_pylist())
@@ -58,7 +59,8 @@ class Period:
 
     def write_lines(self) -> int:
         with self.tables.writing("lines", self.day, self.upstream("corpus")) as writer:
-            for lines in self.snapshot.rows(self.day, "lines"):
+            batches = self.snapshot.rows(self.day, "lines")
+            for lines in in_parallel(batches.__getitem__, range(len(batches))):
                 writer.write(lines)
         return writer.rows
 
@@ -79,8 +81,7 @@ class Period:
         judge = Judge(corpus, self.read("readings"), self.reference(corpus), self.snapshot.settings)
         counts: Counter[str] = Counter()
         with self.tables.writing("findings", self.day, stamp) as writer:
-            for lines in self.tables.batches("lines", self.day, BATCH_LINES):
-                findings = judge.findings(lines)
+            for _, findings in judge.each(self.tables.batches("lines", self.day, BATCH_LINES)):
                 writer.write(findings)
                 counts += value_counts(findings, "finding")
             rates, days = judge.contract.sheets.rates_used(), judge.contract.calendars.days_used()

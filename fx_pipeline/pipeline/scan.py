@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import MINUTE, Column, Ints, integers, places, present, with_column
+from fx_pipeline.domain.batches import Batches
+from fx_pipeline.domain.columns import MINUTE, integers, places, present, with_column
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.schemas import TEXTS
@@ -20,6 +21,7 @@ Header = Mapping[str, Any]
 """A statement's row of the corpus table, or the part of it that names the statement."""
 
 _LONGEST = np.iinfo(np.int64).max
+_SPANS = {"first_captured": 1, "last_captured": -1, "first_captured_utc": 1, "last_captured_utc": -1}
 
 
 def scan(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Refusal]:
@@ -29,18 +31,19 @@ def scan(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Ref
 
 def completed(parsed: Parsed) -> Parsed:
     """Marks repeats, and notes the span of each statement's captures."""
-    corpus, lines = parsed.corpus, parsed.lines
-    statement = places(lines["statement_version"], corpus["statement_version"])
-    captured, offset = integers(lines["captured"]), lines["captured_utc_offset_minutes"]
-    zoned = np.flatnonzero(present(offset))
-    spans = {
-        "captured": (statement, captured),
-        "captured_utc": (statement[zoned], captured[zoned] - integers(offset.take(zoned)) * MINUTE),
-    }
-    for name, (owners, moments) in spans.items():
-        corpus = with_column(corpus, f"first_{name}", _least(owners, moments, len(corpus), 1))
-        corpus = with_column(corpus, f"last_{name}", _least(owners, -moments, len(corpus), -1))
-    return Parsed(corpus, mark_repeats(lines))
+    corpus = parsed.corpus
+    spans = np.full((len(_SPANS), len(corpus)), _LONGEST)
+    for lines in parsed.batches:
+        statement = places(lines["statement_version"], corpus["statement_version"])
+        captured, offset = integers(lines["captured"]), lines["captured_utc_offset_minutes"]
+        zoned = np.flatnonzero(present(offset))
+        utc = captured[zoned] - integers(offset.take(zoned)) * MINUTE
+        for least, (name, sign) in zip(spans, _SPANS.items(), strict=True):
+            owners, moments = (statement[zoned], utc) if name.endswith("_utc") else (statement, captured)
+            np.minimum.at(least, owners, sign * moments)
+    for least, (name, sign) in zip(spans, _SPANS.items(), strict=True):
+        corpus = with_column(corpus, name, pa.array(sign * least, pa.timestamp("us"), mask=least == _LONGEST))
+    return Parsed(corpus, mark_repeats(parsed.batches))
 
 
 def key_of(header: Header) -> Key:
@@ -54,7 +57,7 @@ def rival_cause(header: Header, other_files: Iterable[str]) -> str:
     )
 
 
-def replay_questions(lines: pa.Table, headers: Sequence[Header]) -> dict[str, list[str]]:
+def replay_questions(lines: Batches, headers: Sequence[Header]) -> dict[str, list[str]]:
     """By statement version: a question for each earlier statement that converts the same transactions."""
     ordered = sorted(headers, key=lambda header: (header["period_end"], *key_of(header)))
     by_version = {header["statement_version"]: header for header in ordered}
@@ -76,9 +79,3 @@ def with_questions(corpus: pa.Table, more: Mapping[str, list[str]]) -> pa.Table:
     return with_column(
         corpus, "questions", pa.array([own + more.get(version, []) for own, version in pairs], TEXTS)
     )
-
-
-def _least(owners: Ints, values: Ints, count: int, sign: int) -> Column:
-    least = np.full(count, _LONGEST)
-    np.minimum.at(least, owners, values)
-    return pa.array(sign * least, pa.timestamp("us"), mask=least == _LONGEST)

@@ -8,10 +8,10 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import concatenated, integers, places
+from fx_pipeline.domain.batches import Spool, in_line_order
+from fx_pipeline.domain.columns import declared, places
 from fx_pipeline.domain.schemas import FINDINGS, READINGS, STATEMENT_COLUMNS
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.pipeline.judging import Judged
@@ -20,14 +20,19 @@ _ON_THE_STATEMENT = [*STATEMENT_COLUMNS, "rate_tolerance_bps", "markup_tolerance
 _LINE_FIELDS = [name for name in FINDINGS.names if name not in _ON_THE_STATEMENT]
 _TERM_FIELDS = [name for name in READINGS.names if name not in (*STATEMENT_COLUMNS, "sentences")]
 _TOTALS = ("impact_minor_total", "over_settled_minor", "under_settled_minor")
-_ROWS_AT_ONCE = 2**13
+_ROWS_AT_ONCE, _STATEMENTS_AT_ONCE = 2**13, 2**4
 _DIGITS_A_FLOAT_KEEPS = 15
 
 
 def statement_records(judged: Judged) -> Iterator[dict[str, Any]]:
-    findings = concatenated([findings for _, findings in judged.batches()], FINDINGS)
-    owners = places(findings["statement_version"], judged.statements["statement_version"])
-    lines = _rows(findings.select(_LINE_FIELDS).take(np.lexsort((integers(findings["line"]), owners))))
+    versions, kept = judged.loaded.corpus["statement_version"], pa.schema(map(FINDINGS.field, _LINE_FIELDS))
+    findings = Spool(
+        declared(each, kept).append_column("owner", [places(each["statement_version"], versions)])
+        for _, each in judged.batches()
+    )
+    lines = (
+        row for batch in in_line_order(findings, len(versions)) for row in _rows(batch.select(_LINE_FIELDS))
+    )
 
     terms = defaultdict(list)
     for reading in _rows(judged.readings.select(["statement_version", *_TERM_FIELDS])):
@@ -38,7 +43,7 @@ def statement_records(judged: Judged) -> Iterator[dict[str, Any]]:
     for cause in _rows(judged.causes):
         causes[cause["statement_version"]].append(cause_record(cause))
 
-    for statement in _rows(judged.statements):
+    for statement in _rows(judged.statements, _STATEMENTS_AT_ONCE):
         yield statement | {
             **{name: int(statement[name]) for name in _TOTALS},
             "causes": causes[statement["statement_version"]],
@@ -57,8 +62,8 @@ def to_json(record: Any) -> str:
     return json.dumps(record, default=_json_value)
 
 
-def _rows(table: pa.Table) -> Iterator[dict[str, Any]]:
-    return (row for batch in table.to_batches(_ROWS_AT_ONCE) for row in batch.to_pylist())
+def _rows(table: pa.Table, at_once: int = _ROWS_AT_ONCE) -> Iterator[dict[str, Any]]:
+    return (row for batch in table.to_batches(at_once) for row in batch.to_pylist())
 
 
 def _json_value(value: date | Decimal) -> str | int | float:

@@ -20,10 +20,10 @@ def row_writer(target: Path) -> Iterator[Callable[[pa.Table], None]]:
     """The file appears only once it is whole."""
     with replacing(target) as draft:
         if target.suffix.lower() == ".parquet":
-            from pyarrow.parquet import ParquetWriter
+            from fx_pipeline.store.parquet import Writer
 
-            with ParquetWriter(draft, FINDINGS) as parquet:
-                yield lambda findings: parquet.write_table(findings.cast(FINDINGS))
+            with Writer(draft, FINDINGS) as parquet:
+                yield parquet.write
         else:
             from pyarrow.csv import CSVWriter
 

@@ -59,7 +59,10 @@ class NotableLines:
 
 def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) -> Iterator[str]:
     """Statements that need a person come first, so that the limit never hides one behind clean ones."""
-    rows = sorted(statements.to_pylist(), key=lambda row: list(Status).index(row["status"]))
+    rows = sorted(
+        statements.drop_columns("exception_lines").to_pylist(),
+        key=lambda row: list(Status).index(row["status"]),
+    )
     causes_of = defaultdict(list)
     for cause in causes.select(["statement_version", "is_alternative", "sentence"]).to_pylist():
         causes_of[cause["statement_version"]].append(cause)

@@ -1,5 +1,7 @@
 """Business Days, for many calendars at once."""
 
+from threading import Lock
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,19 +22,22 @@ class Calendars:
         self._reference = reference
         self._own_count = len(corpus)
         self._numbers: dict[str, int] = {}
+        self._adding = Lock()
         self._unknown: list[int] = []
         self._looked_at: dict[str, set[int]] = {}
         own = corpus["closed_days"]
         self._closed = with_day(integers(pc.list_parent_indices(own)), integers(pc.list_flatten(own)))
 
     def number(self, name: str) -> int:
-        if name not in self._numbers:
-            number = self._numbers[name] = self._own_count + len(self._numbers)
-            closed_days = self._reference.closed_days(name)
-            if closed_days is None:
-                self._unknown.append(number)
-            days = np.array([day_number(day) for day in closed_days or ()], np.int64)
-            self._closed = np.concatenate([self._closed, with_day(np.array([number]), days)])
+        with self._adding:
+            if name not in self._numbers:
+                number, closed_days = self._own_count + len(self._numbers), self._reference.closed_days(name)
+                if closed_days is None:
+                    self._unknown.append(number)
+                days = np.array([day_number(day) for day in closed_days or ()], np.int64)
+                self._closed = np.concatenate([self._closed, with_day(np.array([number]), days)])
+                # Replaced and not changed, since other threads may be going through it.
+                self._numbers = self._numbers | {name: number}
         return self._numbers[name]
 
     def name(self, number: int) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, coded, integers, present, whole
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, as_text, coded, integers, present, whole
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.rulebook.due import Contract, Due
 from fx_pipeline.rulebook.verdicts import Verdicts
@@ -38,4 +38,4 @@ def citations(lines: pa.Table, due: Due, verdicts: Verdicts, contract: Contract)
 
 
 def _single_spaced(texts: Column) -> Column:
-    return pc.binary_join(pc.utf8_split_whitespace(texts.cast(pa.string())), " ")
+    return pc.binary_join(pc.utf8_split_whitespace(as_text(texts)), " ")

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, present, whole
+from fx_pipeline.domain.columns import Column, Ints, Mask, whole, words_of
 from fx_pipeline.rulebook.integers import add, constant, divide, fits, multiply, multiply_divide
 
 _WORD_BITS = 64
@@ -31,7 +31,7 @@ class Exact:
     def from_decimals(cls, column: Column) -> Self:
         """Nulls become zero."""
         column = _without_spare_zeros(whole(column))
-        low, high = _words(column)
+        low, high = words_of(column).T
         if not (np.array_equal(high, low >> (_WORD_BITS - 1)) and fits(low)):
             low = (high.astype(object) << _WORD_BITS) + low.astype(np.uint64).astype(object)
         return cls(np.ascontiguousarray(low), constant(10**column.type.scale))
@@ -130,22 +130,12 @@ class Split:
         return (floors == 0) | ((floors == 1) & (fractions < 0)) | ((floors == -1) & (fractions > 0))  # type: ignore[no-any-return]
 
 
-def _words(column: Column) -> tuple[Ints, Ints]:
-    """The low and high 64 bits of each decimal128."""
-    if not len(column):
-        return np.zeros(0, np.int64), np.zeros(0, np.int64)
-    words = np.frombuffer(column.buffers()[1], np.int64, 2 * len(column), 16 * column.offset).reshape(-1, 2)
-    if column.null_count:
-        words = np.where(present(column)[:, None], words, 0)
-    return words[:, 0], words[:, 1]
-
-
 def _without_spare_zeros(column: Column) -> Column:
     """Stored rates have 18 decimals and mostly need 7. Dropping the rest keeps sums in int64."""
     if not pa.types.is_decimal128(column.type):
         column = column.cast(pa.decimal128(38, column.type.scale))
     # A multiple of 10**n ends in n zero bits, so the bits bound how many digits can go.
-    bits = int(np.bitwise_or.reduce(_words(column)[0], initial=0)) | 1 << column.type.scale
+    bits = int(np.bitwise_or.reduce(words_of(column)[:, 0], initial=0)) | 1 << column.type.scale
     for spare in range((bits & -bits).bit_length() - 1, 0, -1):
         try:
             return column.cast(pa.decimal128(38, column.type.scale - spare))

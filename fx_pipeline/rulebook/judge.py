@@ -1,11 +1,13 @@
 """Lines in, findings out."""
 
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.domain import schemas
+from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import ABSENT, Column, coded, dates, table_of
 from fx_pipeline.domain.findings import BASIS_OF_CLAUSE, BASIS_OF_FINDING, Finding
 from fx_pipeline.domain.inputs import Reference
@@ -40,6 +42,10 @@ class Judge:
         self._corpus = corpus
         self._settings = settings
         self.contract = Contract(corpus, readings, reference, settings.markup_direction)
+
+    def each(self, batches: Iterable[pa.Table]) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """Each batch with its findings, several being judged at once."""
+        return in_parallel(lambda lines: (lines, self.findings(lines)), batches)
 
     def findings(self, lines: pa.Table) -> pa.Table:
         """A row of FINDINGS for each line. Text may be dictionary-encoded."""

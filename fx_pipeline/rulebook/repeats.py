@@ -6,9 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, distinct, integers, with_column
+from fx_pipeline.domain.batches import Batches, Lazy, bucketed
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, distinct, integers, places, with_column
+from fx_pipeline.rulebook.namesakes import namesakes
 
 REPLAY_COLUMNS = ["merchant", "transaction", "event", "amount", "statement_version", "line"]
+_IDENTITY = ["statement_version", "transaction", "event"]
 
 
 @dataclass(frozen=True)
@@ -22,65 +25,61 @@ class Replay:
     first_transaction: str
 
 
-def mark_repeats(lines: pa.Table) -> pa.Table:
-    """Fills `repeat_of_line` for FX-3. The table must hold whole statements."""
-    rows = _rows_sharing_a_reference(lines)
-    if not rows.size:
-        return lines
-    group = _groups(lines.select(["statement_version", "transaction", "event"]).take(rows).columns)
-    number = integers(lines["line"].take(rows))
-    first = np.full(group.max() + 1, np.iinfo(np.int64).max)
+def mark_repeats(batches: Batches) -> Batches:
+    """Fills `repeat_of_line` for FX-3. Together the batches must hold whole statements."""
+    found = (_repeats(lines) for lines in namesakes(batches, [*_IDENTITY, "line"]))
+    by_batch = bucketed(((each, integers(each["batch"])) for each in found if len(each)), len(batches))
+
+    def marked(number: int) -> pa.Table:
+        lines, repeats = batches[number], by_batch[number]
+        earlier = np.full(len(lines), ABSENT)
+        earlier[integers(repeats["place"])] = integers(repeats["first"])
+        return with_column(lines, "repeat_of_line", pa.array(earlier, mask=earlier == ABSENT))
+
+    return Lazy(len(batches), marked) if by_batch else batches
+
+
+def _repeats(lines: pa.Table) -> pa.Table:
+    group, number = _groups(lines.select(_IDENTITY).columns), integers(lines["line"])
+    first = np.full(len(lines), np.iinfo(np.int64).max)
     np.minimum.at(first, group, number)
-
-    earlier, is_repeat = np.zeros(len(lines), np.int64), np.zeros(len(lines), bool)
-    earlier[rows], is_repeat[rows] = first[group], number > first[group]
-    return with_column(lines, "repeat_of_line", pa.array(earlier, mask=~is_repeat))
-
-
-def find_replays(lines: pa.Table, order: list[str]) -> list[Replay]:
-    """Each statement's lines that an earlier statement in `order`, a list of versions, has too.
-
-    A refund is not its sale converted again, so the amount's sign is part of what must match.
-    """
-    shared = lines.select(REPLAY_COLUMNS).take(_rows_sharing_a_reference(lines))
-    if not len(shared):
-        return []
-    is_refund = pc.less(pc.sign(shared["amount"]), 0).cast(pa.string())
-    group = _groups([shared["merchant"], shared["transaction"], shared["event"], is_refund])
-    rank = integers(pc.index_in(shared["statement_version"].cast(pa.string()), pa.array(order)))
-    earliest = np.full(group.max() + 1, len(order))
-    np.minimum.at(earliest, group, rank)
-
-    replayed = pa.table(
-        {
-            "rank": rank,
-            "earliest": earliest[group],
-            "line": shared["line"],
-            "transaction": shared["transaction"].cast(pa.string()),
-        }
-    ).filter(rank > earliest[group])
-    pairs = (
-        replayed.sort_by("line")
-        .group_by(["rank", "earliest"], use_threads=False)
-        .aggregate([("line", "count"), ("line", "first"), ("transaction", "first")])
-        .sort_by([("rank", "ascending"), ("earliest", "ascending")])
+    return (
+        lines.select(["batch", "place"]).append_column("first", [first[group]]).filter(number > first[group])
     )
+
+
+def find_replays(batches: Batches, order: list[str]) -> list[Replay]:
+    """Each statement's lines that an earlier statement in `order`, a list of versions, has too."""
+    versions = pa.array(order, pa.string())
+    found = [_replayed(lines, versions) for lines in namesakes(batches, REPLAY_COLUMNS) if len(lines)]
     return [
-        Replay(
-            order[row["rank"]],
-            order[row["earliest"]],
-            row["line_count"],
-            row["line_first"],
-            row["transaction_first"],
-        )
-        for row in pairs.to_pylist()
+        Replay(order[row["rank"]], order[row["earliest"]], row["lines"], row["line"], row["transaction"])
+        for row in (_by_pair(pa.concat_tables(found)).to_pylist() if found else ())
     ]
 
 
-def _rows_sharing_a_reference(lines: pa.Table) -> Ints:
-    """Usually very few, so the exact grouping that follows is cheap."""
-    _, reference = distinct(lines["transaction"])
-    return np.flatnonzero(np.bincount(reference)[reference] > 1)
+def _replayed(lines: pa.Table, versions: Column) -> pa.Table:
+    """A refund is not its sale converted again, so the amount's sign is part of what must match."""
+    # The catalog may hold a line more than once.
+    lines = lines.group_by(REPLAY_COLUMNS, use_threads=False).aggregate([])
+    is_refund = pc.less(pc.sign(lines["amount"]), 0).cast(pa.string())
+    group = _groups([lines["merchant"], lines["transaction"], lines["event"], is_refund])
+    rank = places(lines["statement_version"], versions)
+    earliest = np.full(len(lines), len(versions))
+    np.minimum.at(earliest, group, rank)
+    columns = {"rank": rank, "earliest": earliest[group], "lines": np.ones_like(rank)}
+    replayed = pa.table(columns | {"line": lines["line"], "transaction": lines["transaction"]})
+    return _by_pair(replayed.filter(rank > earliest[group]))
+
+
+def _by_pair(replayed: pa.Table) -> pa.Table:
+    pairs = (
+        replayed.sort_by("line")
+        .group_by(["rank", "earliest"], use_threads=False)
+        .aggregate([("lines", "sum"), ("line", "first"), ("transaction", "first")])
+    )
+    names = [name.partition("_")[0] for name in pairs.column_names]
+    return pairs.rename_columns(names).sort_by([("rank", "ascending"), ("earliest", "ascending")])
 
 
 def _groups(columns: list[Column]) -> Ints:

@@ -46,6 +46,8 @@ class Sheets:
         shared, sheet = reference.rates.filter(has_figure), sheet[has_figure]
         self._names: list[str] = names.to_pylist()
         self._supplied_count = len(self._names)
+        # Numbered now, so that judging on several threads adds no name.
+        self.number(ECB)
 
         statement = integers(pc.list_parent_indices(corpus["rates"]))
         own = pa.Table.from_struct_array(whole(pc.list_flatten(corpus["rates"])))

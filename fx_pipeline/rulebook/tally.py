@@ -1,10 +1,12 @@
 """Adds up findings by statement, a batch at a time."""
 
 from collections import defaultdict
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from fx_pipeline.domain.batches import Spool, in_line_order
 from fx_pipeline.domain.columns import Ints, distinct, integers, places, present
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
 from fx_pipeline.rulebook.cost_tally import CostTally
@@ -13,20 +15,21 @@ from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, NUMBER
 
 TALLIED_LINE_COLUMNS = ["note", "rate"]
 MAX_LINE_FLAGS = 1000
+_EXCEPTIONS = [NUMBER[each] for each in EXCEPTION_FINDINGS]
 
 
 class Tally:
-    """Arrays are indexed by a statement's row in the corpus. Sums are Python integers, so none overflows."""
+    """Arrays are indexed by a statement's row in the corpus. Read them once every line is added."""
 
     def __init__(self, corpus: pa.Table) -> None:
         self._versions = corpus["statement_version"]
         self.counts = np.zeros((len(corpus), len(ALL_FINDINGS)), np.int64)
         self.all_in_counts = np.zeros(len(corpus), np.int64)
-        self.over_minor = np.zeros(len(corpus), object)
-        self.under_minor = np.zeros(len(corpus), object)
+        # Over and under, each as its high and low 32 bits, so that no sum overflows.
+        self._impacts = np.zeros((2, 2, len(corpus)), np.int64)
         self.questions: dict[int, set[str]] = defaultdict(set)
         self.line_flags: dict[int, list[tuple[int, str]]] = defaultdict(list)
-        self._exceptions: list[tuple[Ints, Ints]] = [(np.zeros(0, np.int64), np.zeros(0, np.int64))]
+        self._exceptions = Spool()
         self.costs = CostTally()
 
     def add(self, lines: pa.Table, findings: pa.Table) -> None:
@@ -38,22 +41,32 @@ class Tally:
         ).reshape(self.counts.shape)
         self.all_in_counts += np.bincount(statement[~present(lines["rate"])], minlength=len(self.counts))
 
-        rows = np.flatnonzero(np.isin(finding, [NUMBER[each] for each in EXCEPTION_FINDINGS]))
+        rows = np.flatnonzero(np.isin(finding, _EXCEPTIONS))
         number, impact = integers(findings["line"]), integers(findings["impact_minor"])[rows]
-        self._exceptions.append((statement[rows], number[rows]))
-        np.add.at(self.over_minor, statement[rows], np.maximum(impact, 0).astype(object))
-        np.add.at(self.under_minor, statement[rows], np.minimum(impact, 0).astype(object))
+        self._exceptions.append(pa.table({"owner": statement[rows], "line": number[rows]}))
+        for (high, low), part in zip(self._impacts, (impact.clip(min=0), impact.clip(max=0)), strict=True):
+            np.add.at(high, statement[rows], part >> 32)
+            np.add.at(low, statement[rows], part & 2**32 - 1)
 
         self._add_questions(statement, findings)
         self._add_flags(statement, number, lines)
         self.costs.add(statement, findings)
 
+    @cached_property
+    def over_minor(self) -> Ints:
+        return _joined(*self._impacts[0])
+
+    @cached_property
+    def under_minor(self) -> Ints:
+        return _joined(*self._impacts[1])
+
     def exception_lines(self) -> pa.Array:
-        statement, number = map(np.concatenate, zip(*self._exceptions, strict=True))
-        ends = np.cumsum(np.bincount(statement, minlength=len(self.counts)))
-        return pa.ListArray.from_arrays(
-            np.append(0, ends).astype(np.int32), number[np.lexsort((number, statement))]
-        )
+        ends = np.cumsum(self.counts[:, _EXCEPTIONS].sum(axis=1))
+        numbers, filled = np.empty(sum(map(len, self._exceptions)), np.int64), 0
+        for batch in in_line_order(self._exceptions, len(self.counts)):
+            numbers[filled : filled + len(batch)] = integers(batch["line"])
+            filled += len(batch)
+        return pa.ListArray.from_arrays(np.append(0, ends).astype(np.int32), numbers)
 
     def _add_questions(self, statement: Ints, findings: pa.Table) -> None:
         if findings["question"].null_count == len(findings):
@@ -71,3 +84,7 @@ class Tally:
             flags = self.line_flags[int(statement[row])]
             if len(flags) < MAX_LINE_FLAGS:
                 flags.append((int(number[row]), flag(notes[note[row]].as_py(), int(number[row]))))
+
+
+def _joined(high: Ints, low: Ints) -> Ints:
+    return (high.astype(object) << 32) + low.astype(object)  # type: ignore[no-any-return]

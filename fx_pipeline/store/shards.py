@@ -1,22 +1,28 @@
 """STORE/catalog: each input parsed once. All of it can be rebuilt from state."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from fx_pipeline.domain.columns import BATCH_LINES
+from fx_pipeline.domain.batches import Batches, Spool, in_line_order, in_parallel
+from fx_pipeline.domain.columns import BATCH_LINES, as_text, columns_of, integers, places, table_of, whole
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
-from fx_pipeline.domain.schemas import TABLES
+from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
 from fx_pipeline.store.files import create_store, read_json, replacing, write_json
+from fx_pipeline.store.parquet import Writer, row_groups
+
+_SHARED = [*STATEMENT_COLUMNS, "source_file", "source_sha256"]
 
 
 class CatalogFolder:
@@ -52,18 +58,31 @@ class CatalogFolder:
     def put_table(self, name: str, table: pa.Table) -> None:
         write_parquet(self.root / f"{name}.parquet", table)
 
+    def put_batches(self, name: str, batches: Iterable[pa.Table], schema: pa.Schema) -> None:
+        _write_batches(self.root / f"{name}.parquet", batches, schema)
+
+    def get_batches(self, name: str, columns: Sequence[str] | None = None) -> Batches:
+        return row_groups(self.root / f"{name}.parquet", columns)
+
     def put_shard(self, shard: str, parsed: Parsed) -> None:
-        for period in pc.unique(parsed.corpus["period_end"]).to_pylist():
-            for name, table in (("corpus", parsed.corpus), ("lines", parsed.lines)):
-                rows = table.filter(pc.equal(table["period_end"], period))
-                write_parquet(self._shard_path(shard, period, name), rows.cast(TABLES[name]))
+        """Lines are sorted by statement, so that one statement's are found in a row group or two."""
+        corpus = parsed.corpus
+        by_period = groupby(_sorted_lines(parsed), lambda lines: lines["period_end"][0].as_py())
+        periods = set(pc.unique(corpus["period_end"]).to_pylist())
+        for period in periods:
+            own = corpus.filter(pc.equal(corpus["period_end"], period))
+            _write_batches(self._shard_path(shard, period, "corpus"), [own], CORPUS)
+        for period, batches in by_period:
+            _write_batches(self._shard_path(shard, period, "lines"), batches, LINES)
+            periods.remove(period)
+        for period in periods:
+            _write_batches(self._shard_path(shard, period, "lines"), [], LINES)
 
     def shard_batches(
-        self, shard: str, period: date, name: str, columns: Iterable[str] | None = None
-    ) -> Iterator[pa.Table]:
-        with pq.ParquetFile(self.shard_path(shard, period, name)) as file:
-            for batch in file.iter_batches(BATCH_LINES, columns=columns):
-                yield pa.Table.from_batches([batch])
+        self, shard: str, period: date, name: str, columns: Sequence[str] | None = None
+    ) -> Batches:
+        """Text that repeats is dictionary-encoded."""
+        return row_groups(self.shard_path(shard, period, name), columns)
 
     def drop_other_versions(self) -> None:
         for folder in self.root.parent.iterdir():
@@ -78,6 +97,39 @@ class CatalogFolder:
 
     def _shard_path(self, shard: str, period: date, name: str) -> Path:
         return self.root / "shards" / shard / f"{period}.{name}.parquet"
+
+
+def _sorted_lines(parsed: Parsed) -> Iterator[pa.Table]:
+    """In batches of one period each. What a statement's lines share is left out while they are moved."""
+    corpus = parsed.corpus.select(_SHARED).sort_by(
+        [("period_end", "ascending"), ("statement_version", "ascending")]
+    )
+    labels = {name: whole(corpus[name]).dictionary_encode() for name in _SHARED if name != "period_end"}
+
+    def bare(lines: pa.Table) -> pa.Table:
+        filled = {
+            name: each
+            for name, each in columns_of(lines).items()
+            if each.null_count < len(lines) and name not in _SHARED
+        }
+        owners = places(lines["statement_version"], corpus["statement_version"])
+        return pa.table(filled | {"owner": owners, "source_text": as_text(lines["source_text"])})
+
+    pieces = (
+        each[at : at + BATCH_LINES] for each in parsed.batches for at in range(0, len(each), BATCH_LINES)
+    )
+    ordered = in_line_order(Spool(in_parallel(bare, pieces)), len(corpus))
+    for lines in in_parallel(ordered.__getitem__, range(len(ordered))):
+        shared = {name: each.take(lines["owner"]) for name, each in (columns_of(corpus) | labels).items()}
+        whole_lines = table_of(LINES, columns_of(lines) | shared, len(lines))
+        bounds = np.flatnonzero(np.diff(integers(shared["period_end"]), prepend=-1, append=-1))
+        yield from (whole_lines[start:end] for start, end in pairwise(bounds))
+
+
+def _write_batches(target: Path, batches: Iterable[pa.Table], schema: pa.Schema) -> None:
+    with replacing(target) as draft, Writer(draft, schema) as writer:
+        for batch in in_parallel(writer.prepared, batches):
+            writer.write(batch)
 
 
 def write_parquet(target: Path, table: pa.Table) -> None:

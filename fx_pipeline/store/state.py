@@ -1,13 +1,18 @@
 """STORE/state: what cannot be rebuilt, as one immutable object an event."""
 
 import os
+import shutil
 import threading
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.state import Record
 from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
+
+_COPY_BYTES = 2**22
 
 
 class StateFolder:
@@ -45,11 +50,16 @@ class StateFolder:
     def input_copy(self, sha256: str) -> Path:
         return self.root / "inputs" / sha256
 
-    def keep_input(self, sha256: str, content: bytes) -> None:
-        if not self.input_copy(sha256).exists():
-            create_store(self._store_root)
-            with replacing(self.input_copy(sha256)) as draft:
-                draft.write_bytes(content)
+    def keep_input(self, source: Source) -> None:
+        target = self.input_copy(source.sha256)
+        if target.exists():
+            return
+        create_store(self._store_root)
+        with replacing(target) as draft:
+            with source.open() as original, draft.open("wb") as copy:
+                shutil.copyfileobj(original, copy, _COPY_BYTES)
+            if not isinstance(source.held, bytes) and Source(source.name, draft).sha256 != source.sha256:
+                raise BadInput("the file changed while it was being copied; the next run takes it")
 
     def _next_tick(self, folder: str) -> int:
         """The clock, unless it was set back: order must follow the log."""

@@ -11,9 +11,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import BATCH_LINES, Column, digest
+from fx_pipeline.domain.columns import BATCH_LINES, Column, digest, lines_of
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
+from fx_pipeline.store.parquet import Writer, opened
 
 _STAMP_KEY = b"fx_pipeline.stamp"
 
@@ -27,17 +28,10 @@ class Stamp:
     is_provisional: bool = False
 
 
-class TableWriter:
+class TableWriter(Writer):
     """The stamp may change until the file is closed, since judging learns what it used as it goes."""
 
-    def __init__(self, writer: pq.ParquetWriter, stamp: Stamp) -> None:
-        self._writer = writer
-        self.stamp = stamp
-        self.rows = 0
-
-    def write(self, table: pa.Table) -> None:
-        self._writer.write_table(table.cast(self._writer.schema))
-        self.rows += len(table)
+    stamp: Stamp
 
 
 class PeriodTables:
@@ -67,9 +61,12 @@ class PeriodTables:
     def batches(
         self, name: str, period: date, size: int, columns: Sequence[str] | None = None
     ) -> Iterator[pa.Table]:
-        """Every batch but the last has `size` rows, so tables of the same lines stay in step."""
+        """Every batch but the last has `size` rows, so tables of the same lines stay in step.
+
+        Text that repeats is dictionary-encoded.
+        """
         waiting = None
-        with pq.ParquetFile(self.path(name, period)) as file:
+        with opened(self.path(name, period)) as file:
             for batch in file.iter_batches(size, columns=columns):
                 table = pa.Table.from_batches([batch])
                 waiting = table if waiting is None else pa.concat_tables([waiting, table])
@@ -83,10 +80,10 @@ class PeriodTables:
     def writing(self, name: str, period: date | None, stamp: Stamp) -> Iterator[TableWriter]:
         create_store(self.root)
         schema = (TABLES if period else WHOLE_TABLES)[name]
-        with replacing(self.path(name, period)) as draft, pq.ParquetWriter(draft, schema) as parquet:
-            writer = TableWriter(parquet, stamp)
+        with replacing(self.path(name, period)) as draft, TableWriter(draft, schema) as writer:
+            writer.stamp = stamp
             yield writer
-            parquet.add_key_value_metadata({_STAMP_KEY: json.dumps(asdict(writer.stamp))})
+            writer.note(_STAMP_KEY.decode(), json.dumps(asdict(writer.stamp)))
 
     def write(self, name: str, period: date | None, stamp: Stamp, table: pa.Table) -> None:
         with self.writing(name, period, stamp) as writer:
@@ -99,17 +96,17 @@ class PeriodTables:
         """Before a table is replaced, copies the rows of versions that are leaving it to state/earlier."""
         if not (stamp := self.stamp(name, period)):
             return
-        stored = pc.unique(self.read(name, period, ["statement_version"])["statement_version"])
+        versions = self.batches(name, period, BATCH_LINES, ["statement_version"])
+        held = [pc.unique(each["statement_version"]).cast(pa.string()) for each in versions]
+        stored = pc.unique(pa.chunked_array(held, pa.string()))
         leaving = stored.filter(pc.invert(pc.is_in(stored, pa.array(current_versions, pa.string()))))
         if not len(leaving):
             return
         copy_name = digest([asdict(stamp), sorted(leaving.to_pylist())])
         target = self.root / "state" / "earlier" / name / f"period={period}" / f"{copy_name}.parquet"
-        with replacing(target) as draft, pq.ParquetWriter(draft, TABLES[name]) as writer:
+        with replacing(target) as draft, Writer(draft, TABLES[name]) as writer:
             for table in self.batches(name, period, BATCH_LINES):
-                writer.write_table(
-                    table.filter(pc.is_in(table["statement_version"], leaving)).cast(TABLES[name])
-                )
+                writer.write(lines_of(leaving, table))
 
     def record_verdict(self, check: str, period: date, stamp: Stamp, problems: Sequence[str]) -> None:
         write_json(self._verdict_path(check, period), {"stamp": asdict(stamp), "problems": problems})

@@ -36,7 +36,7 @@ def judged(period, random):
         is_narrow = random.random() < 0.5
         return pa.table([*map(narrowed, table.columns)], table.column_names) if is_narrow else table
 
-    lines = mark_repeats(retyped(period.lines))
+    lines = mark_repeats([retyped(period.lines)])[0]
     judge = Judge(period.corpus, period.readings, period.reference, period.settings)
     cuts = sorted(random.choices(range(len(lines) + 1), k=random.choice([0, 1, 4])))
     cuts += [min(cut + random.randint(0, 2), len(lines)) for cut in cuts[-1:]]

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, distinct, integers
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, matches
+from fx_pipeline.domain.columns import Column, Ints, as_text, distinct, integers
+from fx_pipeline.ingest.tabular.cells import Cells, matches
 from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.ingest.tabular.decimals import COUNT
 from fx_pipeline.ingest.tabular.numbers import read_numbers

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import MINUTE, Column, Mask, present
+from fx_pipeline.domain.columns import MINUTE, Column, Mask, as_text, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, repeated
+from fx_pipeline.ingest.tabular.cells import Cells, repeated
 from fx_pipeline.ingest.tabular.decimals import AMOUNT, signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.layout import Layout

@@ -10,13 +10,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, concatenated, present, table_of, whole, with_column
+from fx_pipeline.domain.columns import (
+    Column,
+    Ints,
+    as_text,
+    concatenated,
+    present,
+    table_of,
+    whole,
+    with_column,
+)
 from fx_pipeline.domain.errors import BadInput, Refusal
 from fx_pipeline.domain.inputs import ECB, Source
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.rates import ecb
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, repeated
+from fx_pipeline.ingest.tabular.cells import Cells, flags, repeated
 from fx_pipeline.ingest.tabular.currencies import currency_code
 from fx_pipeline.ingest.tabular.decimals import RATE, signs
 from fx_pipeline.ingest.tabular.files import open_dated_tables, opening, reading
@@ -35,7 +44,7 @@ _PAIR = re.compile(r"([A-Z]{3}) ?[-/_.:]? ?([A-Z]{3})")
 
 def holds_rates(source: Source, grid: Grid, settings: Settings) -> bool:
     """For a file that was found among statements."""
-    if ecb.is_xml(source.content):
+    if ecb.is_xml(source.head(256)):
         return b"Cube" in source.content
     layout = _layout(settings)
     return ecb.is_table(grid.names) or (layout.fit(grid.names) == 1 and len(grid.names) < _LEAST_LINE_WIDTH)
@@ -137,7 +146,7 @@ def _ecb_rates(grid: Grid, is_long: bool, style: Style) -> list[pa.Table]:
 
 def _rows(grid: Grid, days: Cells, style: Style) -> dict[str, Column]:
     read = days.require(read_moments({"date": days}, style)["date"].days())
-    return {"date": read, "source_row": pa.array(grid.rows), "source_text": grid.source_text()}
+    return {"date": read, "source_row": pa.array(grid.rows), "source_text": as_text(grid.cells())}
 
 
 def _figures(columns: Sequence[Cells], style: Style) -> list[Column]:

@@ -9,7 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, coded, distinct, integers, present, whole
+from fx_pipeline.domain.columns import (
+    ABSENT,
+    Column,
+    Ints,
+    Mask,
+    as_text,
+    coded,
+    distinct,
+    integers,
+    offsets_of,
+    present,
+    whole,
+)
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.tabular.groups import least
 from fx_pipeline.ingest.text.values import shown
@@ -40,6 +52,9 @@ class Cells:
     def take(self, places: Ints) -> "Cells":
         origins = None if self.origins is None else self.origins[places]
         return Cells(self.name, self.values.take(places), self.rows[places], origins)
+
+    def at(self, place: int) -> "Cells":
+        return self.take(np.array([place]))
 
     def only(self, wanted: Mask) -> "Cells":
         """The same column, empty in every other row."""
@@ -129,6 +144,15 @@ class Cells:
         return relabelled(codes, tidied)
 
 
+def joined(parts: Sequence[Cells]) -> Cells:
+    """Only spreadsheets have origins, and they are read in one part."""
+    values, rows = (
+        pa.concat_arrays([part.values for part in parts]),
+        np.concatenate([part.rows for part in parts]),
+    )
+    return Cells(parts[0].name, values, rows, parts[0].origins)
+
+
 def relabelled(codes: Ints, labels: Sequence[str | None]) -> Column:
     """The column whose rows are `labels[codes]`, with each label once in its dictionary."""
     values, places = distinct(pa.array(labels, pa.string()))
@@ -143,16 +167,6 @@ def is_text(column: Column) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))
 
 
-def as_text(column: Column) -> Column:
-    if not pa.types.is_timestamp(column.type):
-        return column.cast(pa.string())
-    if zone := column.type.tz:
-        # Far quicker than Arrow's own spelling of a time with a zone.
-        return pc.binary_join_element_wise(as_text(pc.local_timestamp(column)), zone, " ")
-    is_whole = not (integers(column) % 1_000_000).any()
-    return (column.cast(pa.timestamp("s")) if is_whole else column).cast(pa.string())
-
-
 def flags(column: Column) -> Mask:
     """Arrow's booleans, with null as false."""
     return np.asarray(column.fill_null(False), dtype=bool)
@@ -160,10 +174,6 @@ def flags(column: Column) -> Mask:
 
 def matches(text: Column, pattern: str) -> Mask:
     return flags(pc.match_substring_regex(text, pattern))
-
-
-def offsets_of(text: Column) -> Ints:
-    return np.frombuffer(text.buffers()[1], np.int32, len(text) + 1, text.offset * 4)
 
 
 def utf8_of(text: Column) -> bytes:

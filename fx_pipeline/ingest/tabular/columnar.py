@@ -1,26 +1,39 @@
 """Parquet files, Arrow tables and pandas DataFrames. Their rows count from 1, with no header row."""
 
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import limits
-from fx_pipeline.domain.columns import Column, Ints, whole
+from fx_pipeline.domain.columns import BATCH_LINES, Column, Ints, whole
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed
-from fx_pipeline.ingest.tabular.grid import Grid, check_size
+from fx_pipeline.ingest.tabular.grid import Grid, Opener, check_size
 from fx_pipeline.ingest.tabular.loose import cell_of, cells_of
 
 _BYTES_A_CODE = 3
 
 
-def read_parquet(content: bytes) -> Grid:
+def read_parquet(file: BinaryIO) -> Grid:
+    return arrow_grid(open_parquet(file).read())
+
+
+def parquet_parts(file: BinaryIO) -> Iterator[Opener]:
+    first_row = 1
+    for batch in open_parquet(file).iter_batches(BATCH_LINES, use_threads=False):
+        yield partial(arrow_grid, batch, first_row)
+        first_row += len(batch)
+
+
+def open_parquet(file: BinaryIO) -> Any:
     import pyarrow.parquet as pq
 
-    metadata = pq.read_metadata(pa.BufferReader(content))
+    metadata = pq.read_metadata(file)
     check_size(metadata.num_rows, metadata.num_columns)
     groups = [metadata.row_group(place) for place in range(metadata.num_row_groups)]
     sizes = [
@@ -31,19 +44,18 @@ def read_parquet(content: bytes) -> Grid:
         raise BadInput(f"the file unpacks to more than the limit of {limits.MAX_TABLE_BYTES:,} bytes")
     # Text that takes so little room is stored as codes, and is quickest left so.
     coded = [at for at, size in enumerate(sizes) if size < metadata.num_rows * _BYTES_A_CODE]
-    return arrow_grid(
-        pq.ParquetFile(pa.BufferReader(content), metadata=metadata, read_dictionary=coded).read()
-    )
+    # With a buffer, a row group of any size is read a piece at a time.
+    return pq.ParquetFile(file, metadata=metadata, read_dictionary=coded, buffer_size=2**20, pre_buffer=False)
 
 
-def arrow_grid(table: pa.Table) -> Grid:
+def arrow_grid(table: pa.Table, first_row: int = 1) -> Grid:
     check_size(table.num_rows, table.num_columns)
-    rows = np.arange(1, len(table) + 1)
+    rows = np.arange(first_row, first_row + len(table))
     columns = [
         Cells(name.strip(), _plain(column), rows)
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
-    return Grid(columns, rows, favours_point=True)
+    return Grid(columns, rows, is_later_part=first_row > 1, favours_point=True)
 
 
 def pandas_grid(frame: Any) -> Grid:

@@ -36,6 +36,8 @@ def read_days(spellings: Collection[str], style: Style) -> dict[str, date]:
     """The day that each lower-case spelling means."""
     readings = {spelling: _readings(spelling) for spelling in spellings}
     order = _order(readings, style)
+    if readings:
+        style.choices.add(("order", order))
     if any(len(set(days.values())) > 1 or len(days) < len(_ORDERS) for days in readings.values()):
         style.remark(f"Dates were read {_ORDERS[order]}.")
     return {spelling: days[order] for spelling, days in readings.items()}
@@ -84,6 +86,7 @@ def _order(readings: dict[str, dict[str, date]], style: Style) -> str:
         if year_last <= 1 < year_first:
             orders.remove("YMD")
     doubtful = [spelling for spelling, days in readings.items() if len({days[order] for order in orders}) > 1]
+    style.has_guessed |= bool(doubtful)
     # No country writes the month first with points.
     if doubtful and not ("DMY" in orders and all(re.search(r"\. ?[0-9]{4}", each) for each in doubtful)):
         days = readings[doubtful[0]]

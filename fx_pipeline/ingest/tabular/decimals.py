@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import limits
-from fx_pipeline.domain.columns import Column, Ints, Mask, integers
-from fx_pipeline.ingest.tabular.cells import FLOAT, FLOAT_DIGITS, Cells, as_text, flags, utf8_of
+from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, integers
+from fx_pipeline.ingest.tabular.cells import FLOAT, FLOAT_DIGITS, Cells, flags, utf8_of
 
 
 class Size(NamedTuple):

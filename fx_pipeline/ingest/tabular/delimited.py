@@ -2,10 +2,14 @@
 
 import csv
 import io
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,44 +20,109 @@ from fx_pipeline.domain.columns import Ints, integers, whole
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed, utf8_of
-from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, check_size, header_place
+from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, Opener, check_size, header_place
 
 _SEPARATORS = ",;\t|"
-_HEAD_CHARACTERS = 2**17
-_BLOCK_BYTES = 4 * 2**20
+_HEAD_BYTES = 2**17
+_MOST_LINES_IN_A_CELL = 1000
+# A quote opens a cell only at its start, where S stands for the separator. Elsewhere it is a character.
+_CLOSED = rb'(?:[^"]++|(?<![^S\r\n])"(?:[^"]++|"")*+"|(?<=[^S\r\n])")*+'
+_SURELY_OUTSIDE = re.compile(rb'[^"\s,;|]"[^"]')
 _LINE_END = "\r\n|\r|\n"
 
 
+@dataclass(frozen=True)
+class Header:
+    separator: str
+    above: list[list[str]]
+    names: list[str]
+    first_row: int
+    last_row: int
+    is_spaced: bool
+    """A space follows each separator."""
+
+
 def read_delimited(content: bytes, fit: Fit) -> Grid:
-    head = decode(content)[:_HEAD_CHARACTERS]
+    return next(delimited_parts(io.BytesIO(content), fit, len(content)))()
+
+
+def read_header(file: BinaryIO, fit: Fit) -> Header:
+    """Leaves the file at the first row below the header."""
+    content = file.read(_HEAD_BYTES) + file.readline()
+    head = decode(content)[:_HEAD_BYTES]
     if not head.strip():
         raise BadInput("the file is empty")
     separator, top, ends = _dialect(head, fit)
-    names = top[-1]
-    check_size(0, len(names))
-    header_lines = list(islice(io.StringIO(head, newline=""), ends[-1]))
-    start = len("".join(header_lines).encode()) + 3 * content.startswith(b"\xef\xbb\xbf")
-    if f"{separator} " in header_lines[-1] and f'{separator} "'.encode() in content:
+    check_size(0, len(top[-1]))
+    lines = list(islice(io.StringIO(head, newline=""), ends[-1]))
+    file.seek(len("".join(lines).encode()) + len(BOM_UTF8) * content.startswith(BOM_UTF8))
+    first_row = ends[-2] + 1 if len(ends) > 1 else 1
+    return Header(separator, top[:-1], top[-1], first_row, ends[-1], f"{separator} " in lines[-1])
+
+
+def delimited_parts(file: BinaryIO, fit: Fit, part_bytes: int) -> Iterator[Opener]:
+    """One part at least, each of whole records."""
+    header = read_header(file, fit)
+    row = header.last_row + 1
+    while (content := _whole_records(file, header, part_bytes)) or row == header.last_row + 1:
+        yield partial(_grid, content, header, row)
+        row += _line_ends(content) + (content[-1:] not in (b"\r", b"\n"))
+        check_size(row - header.last_row - 1, 0)
+
+
+def _whole_records(file: BinaryIO, header: Header, size: int) -> bytes:
+    """Reads on while a quote is open. One that stays open too long is left for the parser to refuse."""
+    separator = header.separator.encode()
+
+    def tight(content: bytes) -> bytes:
         # Arrow takes a quote for one only straight after the separator.
-        content, start = content[start:].replace(f'{separator} "'.encode(), f'{separator}"'.encode()), 0
-    table, ragged = _body(content, start, separator, len(names))
-    check_size(len(table), len(names))
+        return content.replace(separator + b' "', separator + b'"') if header.is_spaced else content
+
+    content = tight(file.read(size) + file.readline())
+    if b'"' not in content:
+        return content
+    closed = re.compile(_CLOSED.replace(b"S", separator))
+    outside = _SURELY_OUTSIDE.search(content, max(len(content) - _HEAD_BYTES, 0))
+    tail = content[outside.start() if outside else 0 :]
+    start = len(content) - len(tail)
+    for _ in range(_MOST_LINES_IN_A_CELL):
+        if closed.fullmatch(tail) or not (more := file.readline()):
+            break
+        tail += tight(more)
+    return content if start + len(tail) == len(content) else content[:start] + tail
+
+
+def _line_ends(content: bytes) -> int:
+    characters = np.frombuffer(content, np.uint8)
+    is_end = characters == ord("\n")
+    if b"\r" in content:
+        is_end |= (characters == ord("\r")) & ~np.append(is_end[1:], False)
+    return int(np.count_nonzero(is_end))
+
+
+def _grid(content: bytes, header: Header, first_row: int) -> Grid:
+    if not content.isascii():
+        decode(content, first_row)
+    names, is_later = header.names, first_row > header.last_row + 1
+    table, ragged = _body(content, header.separator, len(names))
     columns = [whole(column) for column in table.columns]
-    rows = np.arange(len(table)) + ends[-1] + 1
-    if content.find(b'"', start) >= 0:
-        rows = _editor_rows(columns, rows, separator)
+    rows = np.arange(first_row, first_row + len(table))
+    if b'"' in content:
+        rows = _editor_rows(columns, rows, header.separator)
         if b'="' in content:
             # Exports write ="007" so that a spreadsheet keeps the zeros.
             columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
-    if list(ragged) == [len(rows) - 1] != [0] and not names[-1] and content[-1:] not in b"\r\n":
+    is_last_ragged = list(ragged) == [len(rows) - 1] and (is_later or len(rows) > 1)
+    if is_last_ragged and not names[-1] and content[-1:] not in b"\r\n":
         _check_last_row(ragged[len(rows) - 1], len(names), int(rows[-1]))
     return Grid(
         [Cells(name, trimmed(column), rows) for name, column in zip(names, columns, strict=True)],
         rows,
-        header_row=ends[-2] + 1 if len(ends) > 1 else 1,
-        above=top[:-1],
+        header_row=header.first_row,
+        above=() if is_later else header.above,
         ragged={int(rows[place]): cells for place, cells in ragged.items()},
-        favours_point=separator == ",",
+        is_later_part=is_later,
+        favours_point=header.separator == ",",
     )
 
 
@@ -85,11 +154,11 @@ def _dialect(head: str, fit: Fit) -> tuple[str, list[list[str]], list[int]]:
     return max(candidates, key=lambda each: (fit(each[1][-1]), len(each[1][-1])))
 
 
-def _body(content: bytes, start: int, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+def _body(content: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
     """Every record as text, empty ones too so that they can be counted, and the ragged ones by place."""
     names = [str(place) for place in range(width)]
     schema = pa.schema(dict.fromkeys(names, pa.string()))
-    if start >= len(content):
+    if not content:
         return schema.empty_table(), {}
     odd: dict[int, str] = {}
 
@@ -99,12 +168,14 @@ def _body(content: bytes, start: int, separator: str, width: int) -> tuple[pa.Ta
 
     def parse(handler: Any) -> pa.Table:
         return pyarrow.csv.read_csv(
-            pa.BufferReader(pa.py_buffer(content)[start:]),
+            pa.BufferReader(content),
             # Arrow numbers the rows that it hands over only when it runs on one thread.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=not handler, block_size=_BLOCK_BYTES),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=min(len(content) + 1, 2**26)
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
-                newlines_in_values=content.find(b'"', start) >= 0,
+                newlines_in_values=b'"' in content,
                 ignore_empty_lines=False,
                 invalid_row_handler=handler,
             ),

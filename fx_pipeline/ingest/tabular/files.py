@@ -4,18 +4,22 @@ import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import pyarrow as pa
 
 from fx_pipeline.domain import limits
+from fx_pipeline.domain.columns import BATCH_LINES
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
-from fx_pipeline.ingest.tabular.columnar import read_parquet
-from fx_pipeline.ingest.tabular.delimited import read_delimited
-from fx_pipeline.ingest.tabular.grid import Fit, Grid, tidied
+from fx_pipeline.ingest.tabular.columnar import open_parquet, parquet_parts, read_parquet
+from fx_pipeline.ingest.tabular.delimited import delimited_parts, read_delimited, read_header
+from fx_pipeline.ingest.tabular.grid import Fit, Grid, Opener, tidied
 from fx_pipeline.ingest.text.values import shown
 
 MAX_UNPACKED_BYTES = 2**30
+_PARQUET, _ZIP, _OLD_WORKBOOK = b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_PARQUET_KIND, _DELIMITED_KIND = "Parquet file", "delimited text file"
 
 
 def open_tables(source: Source, fit: Fit) -> tuple[list[Grid], list[Grid]]:
@@ -35,6 +39,31 @@ def open_tables(source: Source, fit: Fit) -> tuple[list[Grid], list[Grid]]:
         with reading(grid):
             tables.append(tidied(grid))
     return tables, others
+
+
+def names_if_large(source: Source, fit: Fit) -> list[str] | None:
+    """The header of a Parquet or delimited file that is too large to be one part."""
+    head = source.head(len(_PARQUET))
+    if head == _PARQUET:
+        with opening(_PARQUET_KIND), source.open() as file:
+            parquet = open_parquet(file)
+            return parquet.schema_arrow.names if parquet.metadata.num_rows > BATCH_LINES else None
+    if head in (_OLD_WORKBOOK, _ZIP) or source.size <= limits.PART_BYTES:
+        return None
+    with opening(_DELIMITED_KIND), source.open() as file:
+        return read_header(file, fit).names
+
+
+def open_parts(source: Source, fit: Fit) -> Iterator[Opener]:
+    def guarded(opener: Opener) -> Grid:
+        with opening(kind):
+            return opener()
+
+    is_parquet = source.head(len(_PARQUET)) == _PARQUET
+    kind = _PARQUET_KIND if is_parquet else _DELIMITED_KIND
+    with opening(kind), source.open() as file:
+        for opener in parquet_parts(file) if is_parquet else delimited_parts(file, fit, limits.PART_BYTES):
+            yield partial(guarded, opener)
 
 
 def open_dated_tables(source: Source, fit: Fit) -> list[Grid]:
@@ -77,15 +106,15 @@ def opening(kind: str) -> Iterator[None]:
 def _grids(content: bytes, fit: Fit) -> list[Grid]:
     if len(content) > limits.MAX_TABLE_BYTES:
         raise BadInput(f"the file is past the limit of {limits.MAX_TABLE_BYTES:,} bytes")
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    if content.startswith(_OLD_WORKBOOK):
         raise BadInput("this is an old .xls workbook, or one with a password; save it as plain .xlsx or CSV")
-    if content.startswith(b"PAR1"):
-        with opening("Parquet file"):
-            return [read_parquet(content)]
-    if content.startswith(b"PK\x03\x04"):
+    if content.startswith(_PARQUET):
+        with opening(_PARQUET_KIND):
+            return [read_parquet(io.BytesIO(content))]
+    if content.startswith(_ZIP):
         with opening("xlsx workbook"):
             return _zipped(content, fit)
-    with opening("delimited text file"):
+    with opening(_DELIMITED_KIND):
         return [read_delimited(content, fit)]
 
 

@@ -26,11 +26,8 @@ def without_noise(cells: Cells, text: Column, size: Size, style: Style) -> Colum
     shown = [_shown(each, is_float, size) for each, is_float in zip(printed, are_floats, strict=True)]
     if changed := [at for at, each in enumerate(shown) if each != printed[at]]:
         place = int(np.flatnonzero(is_long)[changed[0]])
-        more = f", and {len(changed) - 1} more likewise" * (len(changed) > 1)
-        style.remark(
-            f"{cells.quoted(place)} of row {cells.rows[place]} has the noise of binary floating point. "
-            f"It was read as {shown[changed[0]]}{more}."
-        )
+        told = f"{cells.quoted(place)} of row {cells.rows[place]} has the noise of binary floating point."
+        style.note_noise(cells.name, f"{told} It was read as {shown[changed[0]]}", len(changed))
     return pc.replace_with_mask(text, is_long, pa.array(shown, pa.string()))
 
 

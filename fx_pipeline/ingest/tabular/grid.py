@@ -10,15 +10,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, present
+from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, present
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text, matches
+from fx_pipeline.ingest.tabular.cells import Cells, flags, is_text, matches
 
 HEADER_ROWS = 100
 MAX_COLUMNS = 1024
 MAX_ROWS = 100_000_000
 _LONGEST_NAME = 200
-_TEXT_BATCH = 500_000
 _DATE = re.compile(r"[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 _RULE = re.compile("[-+=]{3,}")
 _CUT, _SPLIT = "was the file cut?", "is a separator in a value unquoted?"
@@ -38,6 +37,7 @@ class Grid:
     """By row, the cells of rows with more or fewer than the header. `columns` has them cut or padded."""
     repeated_headers: int = 0
     worksheet: str | None = None
+    is_later_part: bool = False
     favours_point: bool = False
     """Writers of decimal commas do not use this format, so 18.600 needs no other evidence."""
 
@@ -54,17 +54,10 @@ class Grid:
     def cells_at(self, place: int) -> Sequence[str]:
         return self.ragged.get(int(self.rows[place])) or [column.printed(place) for column in self.columns]
 
-    def source_text(self) -> Column:
-        """Each row's cells joined by spaces, in batches because one Arrow array holds only 2 GiB."""
-        batches = [
-            pc.binary_join_element_wise(
-                *(as_text(column.values.slice(start, _TEXT_BATCH)) for column in self.columns),
-                " ",
-                null_handling="skip",
-            )
-            for start in range(0, len(self.rows), _TEXT_BATCH)
-        ]
-        return pa.chunked_array(batches, pa.string())
+    def cells(self) -> Column:
+        """Each row's cells as a struct, from which `as_text` spells only the rows that are wanted."""
+        names = list(map(str, range(len(self.columns))))
+        return pa.StructArray.from_arrays([column.values for column in self.columns], names)
 
     def lists_dates(self) -> bool:
         for column in self.columns:
@@ -91,6 +84,10 @@ class Grid:
         if not names[-1] and not self.worksheet:
             last = self.columns[-1]
             last.refuse_any(present(last.values), f"lies beyond the last named column; {_SPLIT}")
+
+
+Opener = Callable[[], Grid]
+"""Parses one part of a table, on any thread."""
 
 
 @lru_cache(maxsize=4096)
@@ -125,7 +122,7 @@ def tidied(grid: Grid) -> Grid:
             raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
     empty = _rows_where(grid.columns, lambda column: ~present(column.values))
     # Database clients draw a rule under the header.
-    if len(grid.rows) and _RULE.fullmatch("".join(grid.cells_at(0))):
+    if len(grid.rows) and not grid.is_later_part and _RULE.fullmatch("".join(grid.cells_at(0))):
         empty = np.append(empty, 0)
     headers = _rows_where(named, _repeats_name)
     return replace(grid.without(np.union1d(empty, headers)), repeated_headers=len(headers))

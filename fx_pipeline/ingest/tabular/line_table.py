@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, present
+from fx_pipeline.domain.columns import Column, as_text, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.settings import Settings, how_to_set
-from fx_pipeline.ingest.tabular.cells import Cells, as_text
+from fx_pipeline.ingest.tabular.cells import Cells
 from fx_pipeline.ingest.tabular.currencies import currency_code
 from fx_pipeline.ingest.tabular.decimals import AMOUNT, BPS, COUNT, RATE, signs
 from fx_pipeline.ingest.tabular.grid import Grid, name_key
@@ -19,7 +19,7 @@ from fx_pipeline.ingest.tabular.numbers import check_codes, read_numbers
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import same_currency
 from fx_pipeline.ingest.tabular.style import Style
-from fx_pipeline.ingest.tabular.totals import SCOPES, SUMMED, find_non_lines, verify_totals
+from fx_pipeline.ingest.tabular.totals import SCOPES, SUMMED, find_non_lines
 from fx_pipeline.ingest.text.values import shown
 
 _REQUIRED = (
@@ -67,16 +67,18 @@ def read(grid: Grid, style: Style) -> Report:
     values |= _dates(found, style) | _texts(found)
     for name in _REQUIRED:
         found[name].require(values[name])
-    _check_filled_throughout(found, values)
+    _check_filled_throughout(found, values, style)
     for money, currency in (("amount", "currency"), ("settled", "settlement_currency")):
         check_codes(found[money], values[currency])
     _sort_rates(found, values)
-    if len(totals):
+    printed = None
+    if style.anywhere("totals in", whole_table["amount"], len(totals) > 0):
         printed = {name: cells.take(totals) for name, cells in whole_table.items() if name in SCOPES + SUMMED}
-        verify_totals(printed, values, grid.rows, style)
     if unread := _unread(grid, found):
         style.remark(f"Columns not read: {', '.join(shown(cells.name) for cells in unread)}.")
-    return Report("table", grid, values, set_aside={"totals": len(totals), "footer": len(footers)})
+    set_aside = {"totals": len(totals), "footer": len(footers)}
+    footer_row = int(whole_table["amount"].rows[footers[0]]) if len(footers) else None
+    return Report("table", grid, values, set_aside=set_aside, totals=printed, footer_row=footer_row)
 
 
 def _dates(found: dict[str, Cells], style: Style) -> dict[str, Column]:
@@ -100,10 +102,12 @@ def _texts(found: dict[str, Cells]) -> dict[str, Column]:
     return texts
 
 
-def _check_filled_throughout(found: dict[str, Cells], values: dict[str, Column]) -> None:
+def _check_filled_throughout(found: dict[str, Cells], values: dict[str, Column], style: Style) -> None:
     """A statement id or line number on some rows only would put the others in the wrong place."""
     for name in ("statement", "line"):
-        if name in values and values[name].null_count == len(values[name]):
+        if name in values and not style.anywhere(
+            "values in", found[name], values[name].null_count < len(values[name])
+        ):
             del values[name]
         elif name in values:
             found[name].require(values[name])

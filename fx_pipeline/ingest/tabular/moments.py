@@ -15,15 +15,17 @@ from fx_pipeline.domain.columns import (
     Column,
     Ints,
     Mask,
+    as_text,
     dates,
     day_number,
     distinct,
     integers,
     present,
 )
-from fx_pipeline.ingest.tabular.cells import Cells, as_text, flags, is_text, matches, trimmed
+from fx_pipeline.ingest.tabular.cells import Cells, is_text, matches, trimmed
 from fx_pipeline.ingest.tabular.days import BadDay, read_days
-from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.groups import least
+from fx_pipeline.ingest.tabular.style import Sighting, Style
 from fx_pipeline.ingest.tabular.zones import utc_offsets
 from fx_pipeline.ingest.text.values import shown
 
@@ -79,15 +81,16 @@ def read_moments(
 
     In `open_ended` columns, a day such as 9999-12-31 stands for the nearest within the limits.
     """
-    moments = {name: quick for name, cells in columns.items() if (quick := _typed(cells) or _iso(cells))}
+    moments = {
+        name: quick for name, cells in columns.items() if (quick := _typed(cells, style) or _iso(cells))
+    }
     parts = {name: _parts(cells) for name, cells in columns.items() if name not in moments}
     spellings = {name: distinct(each["day"]) for name, each in parts.items()}
+    sightings = style.weigh("day", _first_cells(columns, spellings))
     try:
-        days = read_days([text for values, _ in spellings.values() for text in values.to_pylist()], style)
+        days = read_days(sightings, style)
     except BadDay as error:
-        for name, each in parts.items():
-            columns[name].refuse_any(flags(pc.equal(each["day"], error.spelling)), str(error))
-        raise
+        sightings[error.spelling].cell.refuse(0, str(error))
     for name, (values, codes) in spellings.items():
         numbers = np.array([*(day_number(days[text]) for text in values.to_pylist()), 0])
         moments[name] = _spelled(columns[name], parts[name], numbers[codes], style, name == zoned)
@@ -101,7 +104,18 @@ def read_moments(
     return moments
 
 
-def _typed(cells: Cells) -> Moments | None:
+def _first_cells(
+    columns: Mapping[str, Cells], spellings: Mapping[str, tuple[Column, Ints]]
+) -> dict[str, Sighting]:
+    found: dict[str, Sighting] = {}
+    for name, (values, codes) in spellings.items():
+        firsts = columns[name].take(least(np.arange(len(codes)), codes, len(values) + 1)[:-1])
+        for place, text in enumerate(values.to_pylist()):
+            found.setdefault(text, Sighting(firsts.at(place)))
+    return found
+
+
+def _typed(cells: Cells, style: Style) -> Moments | None:
     values, is_known = cells.values, present(cells.values)
     if pa.types.is_date(values.type):
         return Moments(integers(values).clip(-1, _END // DAY) * DAY, is_known, np.zeros_like(is_known))
@@ -113,7 +127,7 @@ def _typed(cells: Cells) -> Moments | None:
         return Moments(clock, is_known, is_known, offsets)
     # pandas has no type for dates: it holds them as midnights, which must not decide a cut-off.
     clock = integers(values)
-    return Moments(clock, is_known, is_known & bool((clock % DAY).any()))
+    return Moments(clock, is_known, is_known & style.anywhere("times in", cells, bool((clock % DAY).any())))
 
 
 def _iso(cells: Cells) -> Moments | None:
@@ -159,6 +173,8 @@ def _spelled(cells: Cells, parts: Mapping[str, Column], days: Ints, style: Style
         style.remark(f"Column {shown(cells.name)} was read as spreadsheet day numbers, counted from 1900.")
         seconds = np.rint(np.asarray(parts["serial"].fill_null(0)) * (DAY // SECOND)).astype(np.int64)
         clock = np.where(is_serial, seconds * SECOND + _SERIAL_ZERO * DAY, clock)
-        has_time = has_time | (is_serial & bool((clock[is_serial] % DAY).any()))
+        has_time = has_time | (
+            is_serial & style.anywhere("times in", cells, bool((clock[is_serial] % DAY).any()))
+        )
     offsets = utc_offsets(Cells(cells.name, parts["zone"], cells.rows), clock, style) if is_zoned else None
     return Moments(clock, present(parts["day"]) | is_serial, has_time, offsets)

@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Mask, present
+from fx_pipeline.domain.columns import Column, Mask, as_text, present
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import (
     FLOAT,
     FLOAT_DIGITS,
     TEXT,
     Cells,
-    as_text,
     flags,
     is_text,
     matches,
@@ -25,7 +24,7 @@ from fx_pipeline.ingest.tabular.cells import (
 from fx_pipeline.ingest.tabular.currencies import currency_codes
 from fx_pipeline.ingest.tabular.decimals import COUNT, Size, from_exact, from_plain, from_text, is_exact
 from fx_pipeline.ingest.tabular.floats import without_noise
-from fx_pipeline.ingest.tabular.style import Style
+from fx_pipeline.ingest.tabular.style import Sighting, Style
 
 _SIGN = r"[A-Z]{0,2}\p{Sc}"
 _RESPELLINGS = [
@@ -69,6 +68,7 @@ def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dic
     condensed = {name: cells.condensed() for name, (cells, _) in columns.items() if name not in numbers}
     spelled = {name: _spelled(cells, columns[name][1]) for name, (cells, _) in condensed.items()}
     mark = style.decimal_mark = _decimal_mark(list(spelled.values()), style)
+    style.choices.add(("mark", mark))
     for name, column in spelled.items():
         size, places = columns[name][1], condensed[name][1]
         values = _decimals(column, mark, size, style)
@@ -126,20 +126,25 @@ def _bare(cells: Cells) -> Column:
 
 def _decimal_mark(columns: list[_Spelled], style: Style) -> str:
     """What the table itself proves comes first, so that one setting can serve an inbox of mixed files."""
-    proofs = {
-        mark: (column.cells, int(proves.argmax()))
+    own = {
+        mark: Sighting(
+            column.cells.at(int(proves.argmax())),
+            sum(int(np.sum(each.proves.get(mark, 0))) for each in columns),
+        )
         for column in reversed(columns)
         for mark, proves in column.proves.items()
         if proves.any()
     }
+    proofs = style.weigh("mark", own)
     if len(proofs) == 2:
-        rarer = min(",.", key=lambda mark: sum(np.sum(column.proves.get(mark, 0)) for column in columns))
-        (cells, place), (other, other_place) = proofs[rarer], proofs[_OTHER_MARK[rarer]]
-        cells.refuse(
-            place,
-            f"has {rarer!r} as its decimal mark, but {other.quoted(other_place)} of row "
-            f"{other.rows[other_place]} has {_OTHER_MARK[rarer]!r}; a file must keep to one",
+        rarer = min(",.", key=lambda mark: proofs[mark].times)
+        other = proofs[_OTHER_MARK[rarer]].cell
+        proofs[rarer].cell.refuse(
+            0,
+            f"has {rarer!r} as its decimal mark, but {other.quoted(0)} of row "
+            f"{other.rows[0]} has {_OTHER_MARK[rarer]!r}; a file must keep to one",
         )
+    style.has_guessed |= not proofs and any(column.is_ambiguous.any() for column in columns)
     if mark := next(iter(proofs), style.decimal_mark or style.settings.decimal_mark):
         return mark
     advice = how_to_set("decimal_mark", "point or FX_DECIMAL_MARK=comma")

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from fx_pipeline.domain.columns import Column, Mask, present
+from fx_pipeline.ingest.tabular.cells import Cells
 from fx_pipeline.ingest.tabular.grid import Grid
 
 
@@ -25,6 +26,9 @@ class Report:
     """Rows that are no longer in `grid`, by kind."""
     minor_units: Mapping[str, int] = field(default_factory=dict)
     """Where the provider departs from ISO 4217."""
+    totals: Mapping[str, Cells] | None = None
+    """The totals rows of this part, still to be verified. None when the whole table has none."""
+    footer_row: int | None = None
 
     @cached_property
     def is_payment(self) -> Mask:

@@ -1,8 +1,9 @@
 """Counts the rows that are not conversions, and asks about those that may hide one."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,36 +25,69 @@ def same_currency(values: Mapping[str, Column]) -> Mask:
     return np.asarray(codes == places(values["settlement_currency"], currencies))
 
 
+class Skipped(NamedTuple):
+    """Rows of one statement and kind: how many, the first, and what to ask about them, if anything."""
+
+    owner: int
+    kind: str | None
+    rows: int
+    first_row: int
+    doubt: str | None = None
+
+
 def skipped_rows(
     report: Report, is_same: Mask, owners: Ints, minor_units: Sequence[int]
-) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
-    """For each statement, its skipped rows by kind and its questions."""
-    skipped: list[dict[str, int]] = [{} for _ in minor_units]
-    set_aside = {**report.set_aside, "repeated header": report.grid.repeated_headers}
-    skipped[0] = {kind: size for kind, size in set_aside.items() if size}
-    questions: list[list[str]] = [[] for _ in minor_units]
+) -> Iterator[Skipped]:
     rows = report.grid.rows
-    for owner, _, size in _tally(owners, is_same):
-        skipped[owner][SAME_CURRENCY] = size
-    for _, place, size in _tally(owners, _looks_converted(report.values, is_same, owners, minor_units)):
-        currency = report.values["currency"][place].as_py()
-        questions[owners[place]].append(
-            f"{_rows(rows[place], size)} settles in its own currency, {currency}, yet its rate is not 1 "
+    for owner, place, size in _tally(owners, is_same):
+        yield Skipped(owner, SAME_CURRENCY, size, rows[place])
+    for owner, place, size in _tally(owners, _looks_converted(report.values, is_same, owners, minor_units)):
+        doubt = (
+            f"settles in its own currency, {report.values['currency'][place].as_py()}, yet its rate is not 1 "
             "or its two amounts differ. Was it converted?"
         )
+        yield Skipped(owner, None, size, rows[place], doubt)
     if report.kinds is not None:
         kinds, codes = distinct(report.kinds)
         for _, place, size in _tally(owners.astype(np.int64) * len(kinds) + codes, ~report.is_payment):
-            kind, owner = kinds[codes[place]].as_py(), owners[place]
-            skipped[owner][kind] = skipped[owner].get(kind, 0) + size
-            if kind not in report.known_kinds and len(questions[owner]) < _MAX_QUESTIONS:
-                questions[owner].append(
-                    f"{_rows(rows[place], size)} was skipped as {shown(kind)}, a kind that cannot be checked "
-                    "and is not known to be harmless. Is it a conversion?"
-                )
-    return [
-        [{"kind": kind, "rows": size} for kind, size in sorted(each.items())] for each in skipped
-    ], questions
+            kind = kinds[codes[place]].as_py()
+            doubt = (
+                f"was skipped as {shown(kind)}, a kind that cannot be checked "
+                "and is not known to be harmless. Is it a conversion?"
+            )
+            yield Skipped(
+                int(owners[place]), kind, size, rows[place], None if kind in report.known_kinds else doubt
+            )
+
+
+class SkippedRows:
+    """Adds up the parts of a table. Rows that belong to no statement are counted with the first."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[int, str]] = Counter()
+        self._doubts: dict[tuple[int, str], tuple[int, int]] = {}
+
+    def add(self, report: Report, skipped: Sequence[Skipped], numbers: Ints) -> None:
+        for kind, size in {**report.set_aside, "repeated header": report.grid.repeated_headers}.items():
+            self._counts[0, kind] += size
+        for each in skipped:
+            owner = int(numbers[each.owner])
+            if each.kind is not None:
+                self._counts[owner, each.kind] += each.rows
+            if each.doubt:
+                first_row, earlier = self._doubts.get((owner, each.doubt), (each.first_row, 0))
+                self._doubts[owner, each.doubt] = first_row, earlier + each.rows
+
+    def by_statement(self, count: int) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
+        """For each statement, its skipped rows by kind and its questions."""
+        skipped: list[list[dict[str, Any]]] = [[] for _ in range(count)]
+        questions: list[list[str]] = [[] for _ in range(count)]
+        for (owner, kind), size in sorted((+self._counts).items()):
+            skipped[owner].append({"kind": kind, "rows": size})
+        for (owner, doubt), (first_row, size) in self._doubts.items():
+            if len(questions[owner]) < _MAX_QUESTIONS:
+                questions[owner].append(f"Row {first_row}{f', like {size - 1} more,' * (size > 1)} {doubt}")
+        return skipped, questions
 
 
 def _tally(groups: Ints, wanted: Mask) -> Iterator[tuple[int, int, int]]:
@@ -81,7 +115,3 @@ def _looks_converted(
     found = np.zeros_like(is_same)
     found[chosen] = differs
     return found
-
-
-def _rows(first: int, count: int) -> str:
-    return f"Row {first}" + f", like {count - 1} more," * (count > 1)

@@ -9,11 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, distinct, present
-from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, as_text, flags, is_text, matches
+from fx_pipeline.domain.columns import Column, Ints, as_text, concatenated, distinct, integers, present
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, flags, is_text, joined, matches
 from fx_pipeline.ingest.tabular.decimals import AMOUNT, Size
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.numbers import read_numbers
+from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.style import Style
 
 _LABEL = re.compile(r"\b((sub-?)?tota(l|ls|le|al|ux)|sum(me|a)?|gesamt\w*|zwischensumme)\b", re.IGNORECASE)
@@ -114,6 +116,45 @@ def without_totals(
         lines = read_numbers({cells.name: (cells.take(others), AMOUNT) for cells in summed}, style)
         verify_totals({cells.name: cells.take(totals) for cells in summed}, lines, grid.rows[others], style)
     return grid.without(added), {"totals": len(totals), "footer": len(footers)}
+
+
+class Totals:
+    """Gathers a table's totals rows, and its lines' sums between them, a part at a time."""
+
+    def __init__(self) -> None:
+        self._printed: list[Mapping[str, Cells]] = []
+        self._sums: list[pa.Table] = []
+        self._footer_row: int | None = None
+
+    def add(self, report: Report) -> None:
+        rows = report.grid.rows
+        if self._footer_row and len(rows):
+            raise BadInput("this row is not a settlement line, yet more lines follow it", self._footer_row)
+        self._footer_row = self._footer_row or report.footer_row
+        if report.totals is None:
+            return
+        self._printed.append(report.totals)
+        scopes = [name for name in SCOPES if name in report.values]
+        lines = {name: report.values[name] for name in (*scopes, *SUMMED)}
+        stretches = np.searchsorted(report.totals["amount"].rows, rows)
+        sums = (
+            pa.table(lines | {"row": rows, "stretch": stretches})
+            .group_by([*scopes, "stretch"], use_threads=False)
+            .aggregate([("row", "min"), *((name, "sum") for name in SUMMED)])
+        )
+        self._sums.append(sums.rename_columns([name.removesuffix("_sum") for name in sums.column_names]))
+
+    def verify(self, style: Style) -> None:
+        if not self._printed:
+            return
+        names = [name for name in (*SCOPES, *SUMMED) if name in self._sums[0].column_names]
+        scales = {name: max(sums[name].type.scale for sums in self._sums) for name in SUMMED}
+        kinds = {name: pa.decimal128(38, scales[name]) if name in SUMMED else pa.string() for name in names}
+        sums = concatenated(self._sums, pa.schema(kinds | {"row_min": pa.int64()})).sort_by("row_min")
+        printed = {
+            name: joined([part[name] for part in self._printed]) for name in self._printed[0] if name in names
+        }
+        verify_totals(printed, {name: sums[name] for name in names}, integers(sums["row_min"]), style)
 
 
 def verify_totals(totals: Mapping[str, Cells], lines: Mapping[str, Column], rows: Ints, style: Style) -> None:

@@ -2,52 +2,110 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, integers, present, whole
+from fx_pipeline.domain.batches import Batches, in_parallel
+from fx_pipeline.domain.columns import (
+    Column,
+    Ints,
+    Mask,
+    as_declared,
+    integers,
+    offsets_of,
+    present,
+    whole,
+    words_of,
+)
 from fx_pipeline.domain.schemas import LINES
-from fx_pipeline.ingest.tabular.cells import offsets_of, utf8_of
 
-_CONTENT = LINES.names[LINES.names.index("line") : LINES.names.index("repeat_of_line")]
+CONTENT = LINES.names[LINES.names.index("line") : LINES.names.index("repeat_of_line")]
 
-
-def statement_versions(
-    heads: Sequence[Any], lines: Mapping[str, Column], order: Ints | None, bounds: Ints
-) -> list[str]:
-    """`order` sorts lines by statement and number, if they are not; `bounds` then parts the statements."""
-    digests = [hashlib.sha256(json.dumps(head, default=str).encode()) for head in heads]
-    spans = list(pairwise(bounds.tolist()))
-    for name in _CONTENT:
-        if name not in lines or lines[name].null_count == len(lines[name]):
-            continue
-        column = whole(lines[name] if order is None else lines[name].take(order))
-        is_present = present(column)
-        rows, text, offsets = _content(column.cast(LINES.field(name).type))
-        for digest, (start, end) in zip(digests, spans, strict=True):
-            known = is_present[start:end]
-            # A column that is empty for this statement counts as one that its file does not have.
-            if count := np.count_nonzero(known):
-                digest.update(f"{name} {count} {end - start} ".encode())
-                digest.update(known.data if count < end - start else b"")
-                digest.update(rows[start:end].data)
-                if text:
-                    digest.update(text[offsets[start] : offsets[end]])
-    return [digest.hexdigest()[:32] for digest in digests]
+Spelling = Callable[[Column, Ints], tuple[Any, Ints]]
+"""From a column and some of its rows to its bytes, and where each of those rows starts in them."""
 
 
-def _content(column: Column) -> tuple[Ints, memoryview | None, Any]:
-    """A fixed-width value for each row. For text that is its length, and its bytes and offsets follow."""
+def statement_versions(heads: Sequence[Any], batches: Batches) -> list[str]:
+    """Stores hold these digests, so what goes into one must never change.
+
+    Batches have the column `owner`, and each statement's lines ascend from one to the next. Within a batch
+    they lie together, or the column `order` brings them together.
+    """
+    digests = _Digests(heads, batches)
+    for name in CONTENT:
+        digests.add_column(name)
+    return [digest.hexdigest()[:32] for digest in digests.each]
+
+
+class _Digests:
+    def __init__(self, heads: Sequence[Any], batches: Batches) -> None:
+        self.each = [hashlib.sha256(json.dumps(head, default=str).encode()) for head in heads]
+        self._batches = batches
+        self._runs: list[tuple[Ints, Ints]] = []
+        self._sizes = np.zeros(len(heads), np.int64)
+        self._known = {name: np.zeros(len(heads), np.int64) for name in CONTENT}
+        for batch in batches:
+            owners = integers(_ordered(batch, "owner"))
+            bounds = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
+            self._runs.append((owners[bounds[:-1]], bounds))
+            sizes = np.bincount(owners, minlength=len(heads))
+            self._sizes += sizes
+            for name in self._known.keys() & batch.column_names:
+                filled = integers(batch["owner"])[present(batch[name])] if batch[name].null_count else None
+                self._known[name] += sizes if filled is None else np.bincount(filled, minlength=len(heads))
+
+    def add_column(self, name: str) -> None:
+        """A column that is empty for a statement counts as one that its file does not have."""
+        known = self._known[name]
+        for owner in np.flatnonzero(known).tolist():
+            self.each[owner].update(f"{name} {known[owner]} {self._sizes[owner]} ".encode())
+        self._feed(name, (known > 0) & (known < self._sizes), _presence)
+        self._feed(name, known > 0, _values)
+        if pa.types.is_string(LINES.field(name).type):
+            self._feed(name, known > 0, _text)
+
+    def _feed(self, name: str, wanted: Mask, spell: Spelling) -> None:
+        places = range(len(self._batches) * bool(wanted.any()))
+        for content, spans in in_parallel(partial(self._spelled, name, wanted, spell), places):
+            for owner, start, end in spans:
+                self.each[owner].update(content[start:end])
+
+    def _spelled(self, name: str, wanted: Mask, spell: Spelling, place: int) -> tuple[memoryview, Any]:
+        owners, bounds = self._runs[place]
+        content, starts = spell(
+            as_declared(_ordered(self._batches[place], name), LINES.field(name).type), bounds
+        )
+        spans = (each[wanted[owners]].tolist() for each in (owners, starts[:-1], starts[1:]))
+        return memoryview(content), zip(*spans, strict=True)
+
+
+def _ordered(batch: pa.Table, name: str) -> Column:
+    if name not in batch.column_names:
+        return pa.nulls(len(batch), LINES.field(name).type)
+    return (
+        whole(batch[name]).take(whole(batch["order"]))
+        if "order" in batch.column_names
+        else whole(batch[name])
+    )
+
+
+def _presence(column: Column, rows: Ints) -> tuple[Any, Ints]:
+    return present(column), rows
+
+
+def _values(column: Column, rows: Ints) -> tuple[Any, Ints]:
+    """A fixed-width value for each row, and zero for a null. For text it is the length."""
     if pa.types.is_string(column.type):
-        text = column.fill_null("") if column.null_count else column
-        offsets = offsets_of(text)
-        return np.diff(offsets), memoryview(utf8_of(text)), offsets - offsets[0]
-    if pa.types.is_decimal(column.type):
-        filled = column.fill_null(0) if column.null_count else column
-        words = np.frombuffer(filled.buffers()[1], np.int64, 2 * len(filled), 16 * filled.offset)
-        return words.reshape(-1, 2), None, None
-    return integers(column), None, None
+        return np.diff(offsets_of(column.fill_null("") if column.null_count else column)), rows
+    return (
+        (words_of(column).ravel(), 2 * rows) if pa.types.is_decimal(column.type) else (integers(column), rows)
+    )
+
+
+def _text(column: Column, rows: Ints) -> tuple[Any, Ints]:
+    text = column.fill_null("") if column.null_count else column
+    return text.buffers()[2] or b"", offsets_of(text)[rows]

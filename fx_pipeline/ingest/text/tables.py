@@ -34,7 +34,7 @@ def to_tables(statements: Sequence[TextStatement]) -> Parsed:
         name: corpus[name].take(owners) for name in (*STATEMENT_COLUMNS, "source_file", "source_sha256")
     }
     columns["captured_has_time"] = pa.repeat(True, len(rows))
-    return Parsed(corpus, table_of(LINES, columns, len(rows)))
+    return Parsed(corpus, [table_of(LINES, columns, len(rows))])
 
 
 def _converted_once(values: list[Any], convert: Callable[[list[Any]], Column]) -> Column:

@@ -1,9 +1,11 @@
 """Compares the inbox with the log, and copies what is new into the store."""
 
+import hashlib
 from pathlib import Path
 
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
+from fx_pipeline.domain.limits import PART_BYTES
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
@@ -42,11 +44,10 @@ def take_in(
     for name in progress(touched, "Copying new files"):
         try:
             source = read_source(files[name], name)
+            state.keep_input(source)
             content: Record = {"sha256": source.sha256}
         except BadInput as damage:
             content = {"unreadable": damage.cause}
-        else:
-            state.keep_input(source.sha256, source.content)
         known = ledger.live.get(name)
         if not known or (known.sha256, known.unreadable) != (
             content.get("sha256"),
@@ -68,5 +69,9 @@ def take_in(
 
 
 def _extends(source: Source, earlier_sha256: str, state: StateFolder) -> bool:
-    length = state.input_copy(earlier_sha256).stat().st_size
-    return Source(source.name, source.content[:length]).sha256 == earlier_sha256
+    left, digest = state.input_copy(earlier_sha256).stat().st_size, hashlib.sha256()
+    with state.input_copy(source.sha256).open("rb") as file:
+        while piece := file.read(min(left, PART_BYTES)):
+            digest.update(piece)
+            left -= len(piece)
+    return digest.hexdigest() == earlier_sha256

@@ -1,15 +1,19 @@
 """Keeps the few lines whose transaction stands on more than one of a merchant's statements."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from datetime import date
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import concatenated, digest
+from fx_pipeline.domain.batches import Batches, chained, mapped
+from fx_pipeline.domain.columns import digest, lines_of
 from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.domain.state import Record
-from fx_pipeline.pipeline.scan import replay_questions
+from fx_pipeline.pipeline.scan import key_of, replay_questions
+from fx_pipeline.rulebook.namesakes import namesakes
 from fx_pipeline.rulebook.repeats import REPLAY_COLUMNS
 from fx_pipeline.store.shards import CatalogFolder
 
@@ -26,34 +30,32 @@ def replays(
     every_entry: Sequence[Record], current: Sequence[Record], folder: CatalogFolder
 ) -> dict[str, list[str]]:
     """Questions by statement version. Only shards not seen before are compared with the rest."""
-    pieces = {(entry["shard"], entry["period_end"]) for entry in every_entry}
+    statements = Counter(merchant for merchant, _, _ in set(map(key_of, every_entry)))
+    pieces = {(each["shard"], each["period_end"]) for each in every_entry if statements[each["merchant"]] > 1}
     covered = {tuple(piece) for name in folder.names(_FOLDER) for piece in folder.get(name)}
     if new := sorted(pieces - covered):
         name = f"{_FOLDER}/{digest(new)}"
-        folder.put_table(name, _overlapping(new, pieces - set(new), folder))
+        found = namesakes(_lines(new, folder), _COLUMNS, _lines(pieces - set(new), folder))
+        folder.put_batches(name, filter(len, map(_overlapping, found)), _SCHEMA)
         folder.put(name, new)
 
-    lines = concatenated([folder.get_table(name) for name in folder.names(_FOLDER)], _SCHEMA)
     standing = pa.array([entry["statement_version"] for entry in current], pa.string())
-    lines = lines.filter(pc.is_in(lines["statement_version"], standing))
-    return replay_questions(lines.group_by(_COLUMNS, use_threads=False).aggregate([]), current)
+    lines = chained([folder.get_batches(name) for name in folder.names(_FOLDER)])
+    return replay_questions(mapped(partial(lines_of, standing), lines), current)
 
 
-def _overlapping(new: Collection[Piece], old: Collection[Piece], folder: CatalogFolder) -> pa.Table:
-    import pyarrow.dataset as ds
-
-    def dataset(pieces: Collection[Piece]) -> ds.Dataset:
-        paths = [
-            str(folder.shard_path(shard, date.fromisoformat(period), "lines"))
-            for shard, period in sorted(pieces)
+def _lines(pieces: Collection[Piece], folder: CatalogFolder) -> Batches:
+    return chained(
+        [
+            folder.shard_batches(shard, date.fromisoformat(day), "lines", _COLUMNS)
+            for shard, day in sorted(pieces)
         ]
-        return ds.dataset(paths, _SCHEMA)
+    )
 
-    lines = dataset(new).to_table()
-    earlier = dataset(old).to_table(filter=ds.field("transaction").isin(pc.unique(lines["transaction"])))
-    lines = pa.concat_tables([lines, earlier])
+
+def _overlapping(lines: pa.Table) -> pa.Table:
     # Versions of one statement share every transaction, and are no overlap.
     owners = lines.group_by([*_REFERENCE, "statement", "settlement_currency"]).aggregate([])
     counts = owners.group_by(_REFERENCE).aggregate([([], "count_all")])
     shared = counts.filter(pc.greater(counts["count_all"], 1)).select(_REFERENCE)
-    return lines.join(shared, _REFERENCE, join_type="left semi").select(_COLUMNS)
+    return lines.join(shared, _REFERENCE, join_type="left semi")

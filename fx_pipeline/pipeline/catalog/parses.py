@@ -93,7 +93,7 @@ def _source(item: Item, state: StateFolder) -> Source:
     copy = state.input_copy(str(item.sha256))
     if not copy.exists():
         raise UserError(f"the store's copy of {item.path} is missing ({copy}); restore it from a backup")
-    return Source(item.path, copy.read_bytes())
+    return Source.at(copy, item.path)
 
 
 def _outcomes_of(

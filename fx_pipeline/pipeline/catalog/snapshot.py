@@ -1,14 +1,13 @@
 """The catalog as period runs see it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import digest
+from fx_pipeline.domain.batches import Batches, chained, mapped
+from fx_pipeline.domain.columns import digest, lines_of
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.settings import Settings
@@ -56,14 +55,16 @@ class Snapshot:
         name = self.index["periods"].get(period.isoformat())
         return dict(self.folder.get(f"manifests/{name}")) if name else EMPTY
 
-    def rows(self, period: date, table: str) -> Iterator[pa.Table]:
+    def rows(self, period: date, table: str) -> Batches:
         """The period's standing rows of `corpus` or `lines`, from the shards."""
         versions: dict[str, list[str]] = {}
         for shard, version in self.manifest(period)["statements"]:
             versions.setdefault(shard, []).append(version)
-        for shard, standing in versions.items():
-            for rows in self.folder.shard_batches(shard, period, table):
-                yield rows.filter(pc.is_in(rows["statement_version"], pa.array(standing)))
+        shards = (
+            mapped(partial(lines_of, pa.array(standing)), self.folder.shard_batches(shard, period, table))
+            for shard, standing in versions.items()
+        )
+        return chained(list(shards))
 
     @cached_property
     def contracts(self) -> Contracts:

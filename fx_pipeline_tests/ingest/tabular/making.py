@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.schemas import CORPUS, LINES
@@ -68,8 +69,9 @@ def source(content, name="day.csv"):
 def read(content, name="day.csv", **settings):
     """The statements and the lines, in their declared types."""
     parsed = read_line_file(source(content, name), Settings(**settings))
-    parsed.lines.validate(full=True)
-    return parsed.corpus.cast(CORPUS).to_pylist(), parsed.lines.cast(LINES).to_pylist()
+    lines = concatenated(parsed.batches, LINES)
+    lines.validate(full=True)
+    return parsed.corpus.cast(CORPUS).to_pylist(), lines.to_pylist()
 
 
 def column(content, name, **settings):

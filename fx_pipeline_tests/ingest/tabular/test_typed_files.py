@@ -180,7 +180,7 @@ def test_a_frame_reads_as_its_file_does(frame):
 
 def test_each_moment_in_a_frame_keeps_its_own_zone():
     moments = [datetime(2026, 3, 3, 9, tzinfo=timezone(timedelta(hours=hours))) for hours in (1, -5)]
-    lines = read_frame(pd.DataFrame([line(captured=each) for each in moments]), Settings()).lines
+    lines = read_frame(pd.DataFrame([line(captured=each) for each in moments]), Settings()).batches[0]
     assert lines["captured_utc_offset_minutes"].to_pylist() == [60, -300]
 
 

@@ -1,0 +1,79 @@
+"""Parquet in a declared schema, written and read without spelling out text that repeats."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from typing import Any, Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fx_pipeline.domain.batches import Batches, Lazy
+from fx_pipeline.domain.columns import Column, as_declared
+
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_REPEATING = [
+    *("statement", "merchant", "settlement_currency", "statement_version", "currency", "source_file"),
+    *("source_sha256", "contract_rounding", "markup_direction", "finding", "basis"),
+]
+_UNIQUE = ("transaction", "source_text", "amount", "settled", "captured", "source_row")
+# Readers skip row groups by these. On other columns the statistics cost time and skip nothing.
+_WITH_STATISTICS = ["period_end", "statement_version", "line", "captured"]
+
+
+class Writer:
+    """Each table written is a row group. Any reader sees exactly the declared schema."""
+
+    def __init__(self, sink: Any, schema: pa.Schema) -> None:
+        self._stored = pa.schema(
+            each.with_type(_CODED) if each.name in _REPEATING else each for each in schema
+        )
+        self._parquet = pq.ParquetWriter(
+            sink,
+            self._stored,
+            use_dictionary=[name for name in schema.names if name not in _UNIQUE],
+            write_statistics=_WITH_STATISTICS,
+            store_decimal_as_integer=True,
+            store_schema=False,
+        )
+        self.rows = 0
+        self.note("ARROW:schema", b64encode(schema.serialize()).decode())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._parquet.close()
+
+    def prepared(self, table: pa.Table) -> pa.Table:
+        """The part of writing that any thread can do beforehand."""
+        columns = [_as_stored(table[each.name], each.type) for each in self._stored]
+        return pa.Table.from_arrays(columns, schema=self._stored)
+
+    def write(self, table: pa.Table) -> None:
+        self._parquet.write_table(table if table.schema == self._stored else self.prepared(table))
+        self.rows += len(table)
+
+    def note(self, key: str, text: str) -> None:
+        self._parquet.add_key_value_metadata({key: text})
+
+
+def _as_stored(column: Column, kind: pa.DataType) -> Column:
+    if kind == _CODED and not pa.types.is_dictionary(column.type):
+        return pc.dictionary_encode(column.cast(pa.string()))
+    return as_declared(column, kind)
+
+
+def opened(source: Any) -> pq.ParquetFile:
+    """Text that repeats is read dictionary-encoded."""
+    metadata = pq.read_metadata(source)
+    names = [name for name in metadata.schema.to_arrow_schema().names if name in _REPEATING]
+    return pq.ParquetFile(source, metadata=metadata, read_dictionary=names, pre_buffer=False)
+
+
+def row_groups(source: Any, columns: Sequence[str] | None = None) -> Batches:
+    def read(number: int) -> pa.Table:
+        with opened(source) as file:
+            return file.read_row_group(number, columns, use_threads=False)
+
+    return Lazy(pq.read_metadata(source).num_row_groups, read)
