@@ -1,6 +1,7 @@
 """Small inputs whose right answers can be worked out in the head, and ways to run the product on them."""
 
 import json
+import sys
 from pathlib import Path
 
 import duckdb
@@ -8,6 +9,8 @@ from click.testing import CliRunner
 
 import fx_pipeline
 from fx_pipeline.cli.main import main
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.batches import Spool
 
 ROOT = Path(__file__).parent.parent
 CUT_OFF = (
@@ -139,3 +142,12 @@ rounding = "nearest"
 RATE_FILE = "date,pair,rate\n" + "".join(f"2026-03-{day},USD/EUR,{rate}\n" for day, rate in RATES.items())
 ALL_IN = "merchant,statement,transaction,captured,settles,currency,amount,settled,settlement_currency\n"
 PRINTED = ALL_IN.replace("\n", ",rate,markup_bps\n")
+
+
+def in_small_batches(monkeypatch, rows):
+    """Sends a small input down the path of a large one: parts, spools and buckets of a few rows."""
+    monkeypatch.setattr(limits, "PART_BYTES", 80 * rows)
+    monkeypatch.setattr(Spool.__init__, "__defaults__", ((), 0))
+    for module in [each for name, each in sys.modules.items() if name.startswith("fx_pipeline.")]:
+        if hasattr(module, "BATCH_LINES"):
+            monkeypatch.setattr(module, "BATCH_LINES", rows)
