@@ -24,7 +24,7 @@ LINE_FIELDS = (
 
 
 def check_label(statement_text: str, label: Mapping[str, Any]) -> list[str]:
-    """One message for each disagreement; none when the label is right."""
+    """One message for each disagreement; none when all that the label states is right."""
     if not isinstance(label, Mapping):
         return ["The label is not a JSON object."]
     try:
@@ -37,9 +37,9 @@ def check_label(statement_text: str, label: Mapping[str, Any]) -> list[str]:
         verdicts = derive_statement(statement, label["terms"])
     except OverflowError:
         return [f"{statement.id}: a rate date falls outside the years 1 to 9999"]
-    summary = _summary(statement, label["terms"], verdicts)
+    summary = summary_of(statement, label["terms"], verdicts)
     return [
-        *_line_messages(statement, verdicts, label.get("lines")),
+        *_line_messages(statement, verdicts, label.get("lines", [])),
         *(f"{statement.id}: {message}" for message in _differences(label, summary)),
     ]
 
@@ -53,7 +53,16 @@ def derive_statement(statement: Statement, terms: Mapping[str, Mapping[str, Any]
     ]
 
 
-def _summary(statement: Statement, terms: Mapping[str, Any], verdicts: list[Verdict]) -> dict[str, object]:
+def as_labelled(verdict: Verdict) -> dict[str, Any]:
+    """A line's fields as JSON holds them."""
+    day, bps = verdict.contract_rate_date, verdict.contract_markup_bps
+    return {name: getattr(verdict, name) for name in LINE_FIELDS} | {
+        "contract_rate_date": day and day.isoformat(),
+        "contract_markup_bps": None if bps is None else shown(bps),
+    }
+
+
+def summary_of(statement: Statement, terms: Mapping[str, Any], verdicts: list[Verdict]) -> dict[str, object]:
     exception_lines = [
         line.number
         for line, verdict in zip(statement.lines, verdicts, strict=True)
@@ -83,23 +92,25 @@ def _line_messages(statement: Statement, verdicts: list[Verdict], labelled: obje
     if not isinstance(labelled, list) or not all(isinstance(entry, Mapping) for entry in labelled):
         yield f"{statement.id}: lines must be a list of objects"
         return
-    if len(labelled) != len(statement.lines):
-        yield f"{statement.id}: the label has {len(labelled)} lines, the statement {len(statement.lines)}"
-        return
     quotable = {clause: _rows_and_sentences(rows) for clause, rows in statement.clauses.items()}
-    for line, verdict, entry in zip(statement.lines, verdicts, labelled, strict=True):
-        derived = {"line": line.number, "transaction": line.transaction}
-        derived |= {name: getattr(verdict, name) for name in LINE_FIELDS}
-        due = _citation_due(statement, quotable, line, verdict)
-        for message in (*_differences(entry, derived), *_citation_faults(entry.get("citations"), due)):
-            yield f"{statement.id} line {line.number}: {message}"
+    for entry in labelled:
+        number = entry.get("line")
+        if type(number) is not int or not 1 <= number <= len(verdicts):
+            yield f"{statement.id}: line is labelled {shown(number)}, and the statement has no such line"
+            continue
+        line, verdict = statement.lines[number - 1], verdicts[number - 1]
+        derived = {"transaction": line.transaction} | {name: getattr(verdict, name) for name in LINE_FIELDS}
+        messages = list(_differences(entry, derived))
+        if "citations" in entry:
+            messages += _citation_faults(
+                entry["citations"], _citation_due(statement, quotable, line, verdict)
+            )
+        yield from (f"{statement.id} line {number}: {message}" for message in messages)
 
 
 def _differences(labelled: Mapping[str, Any], derived: Mapping[str, object]) -> Iterator[str]:
     for name, value in derived.items():
-        if name not in labelled:
-            yield f"{name} is missing from the label, derived {shown(value)}"
-        elif not _same(labelled[name], value):
+        if name in labelled and not _same(labelled[name], value):
             yield f"{name} is labelled {shown(labelled[name])}, derived {shown(value)}"
 
 

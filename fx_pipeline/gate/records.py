@@ -41,6 +41,7 @@ class Context:
 
     `closed_days` is None when the calendar is unknown. `sheet` takes a presentment currency and a day.
     `terms` holds "C.1" to "C.4" in their JSON shapes, with None for a clause that could not be read.
+    `rate_date` stands in for C.2 when the day is given and the rule behind it is not.
     """
 
     minor_units: int
@@ -51,6 +52,7 @@ class Context:
     markup_tolerance_bps: Fraction = Fraction(0)
     default_direction: str | None = None
     sheet_is_own: bool = True
+    rate_date: date | None = None
 
 
 @dataclass(frozen=True)

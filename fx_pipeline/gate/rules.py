@@ -44,7 +44,7 @@ class _Case:
         self.line = line
         self.context = context
         dating, markup, rounding = (context.terms[clause] for clause in ("C.2", "C.3", "C.4"))
-        self.rate_date: date | None = (
+        self.rate_date: date | None = context.rate_date or (
             contract_rate_date(line, dating, context.closed_days) if dating else None
         )
         self.markup_bps = contract_markup_bps(line, markup) if markup else None

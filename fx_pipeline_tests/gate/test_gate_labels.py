@@ -48,7 +48,6 @@ def test_a_users_label_needs_no_family_run_or_flag():
 @pytest.mark.parametrize(
     ("field", "wrong"),
     [
-        ("line", 99),
         ("transaction", "P-OTHER"),
         ("contract_rate_date", "2026-01-05"),
         ("contract_markup_bps", 999),
@@ -137,6 +136,13 @@ def test_another_settlement_currency_than_the_contracts_needs_review():
     assert check_label(text, label | {"status": "NEEDS-REVIEW"}) == []
 
 
+def test_a_partial_label_is_held_to_what_it_states():
+    text, label, _ = sample("markup-every-line")
+    partial = {"terms": label["terms"], "lines": [{"line": 2, "finding": "MARKUP-OFF-CONTRACT"}]}
+    assert check_label(text, partial) == []
+    assert len(check_label(text, partial | {"lines": [{"line": 2, "finding": "CONFORMS"}]})) == 1
+
+
 def paths_in(value, path=()):
     if isinstance(value, dict | list):
         for key in value if isinstance(value, dict) else range(len(value)):
@@ -161,8 +167,8 @@ def test_junk_anywhere_in_a_label_gives_a_message(family, junk):
 @pytest.mark.parametrize(
     ("corrupt", "says"),
     [
-        (lambda label: label["lines"].pop(), "lines, the statement"),
-        (lambda label: label["lines"][0].pop("finding"), "finding is missing"),
+        (lambda label: label["lines"][0].update(line=99), "no such line"),
+        (lambda label: label["lines"][0].pop("line"), "no such line"),
         (lambda label: label["terms"].pop("C.4"), "no C.4"),
         (lambda label: label["terms"]["C.3"]["rules"].pop(), "last rule"),
         (lambda label: label["terms"]["C.2"].update(offset=10**9), "offset cannot be"),
