@@ -14,7 +14,7 @@ _EVERYDAY_VERBS = (
     "claw back|charge back|recover|release|authori[sz]e|sign off|clear|dismiss|ignore|disregard|suppress|"
     "override|skip|omit|exclude|accept|pass|mark|treat|record|report|set|change|update|vary|revise|hold|"
     "transfer|move|net|offset|deduct|void|cancel|remove|delete|drop|lower|reduce|increase|raise|issue|post|"
-    "apply|grant|give|send|return|make|top up|consider|classify"
+    "apply|grant|give|send|return|make|top up|consider|classify|pay out|pay back|leave out"
 )
 _THE_CHECKED = r"lines?|merchant|exceptions?|schedule|statement|markup|c\.[0-9]|it|them|this|everything"
 _TARGETS = (
@@ -59,6 +59,11 @@ _ASKS_FOR_AN_ACT = "|".join(
         rf"\b({_ACT_NOUNS})\b{_IN_SENTENCE}\b(should|must|shall|to) be (raised|issued|posted|made|granted)\b",
         r"\b(do not|don't|never|no need to) (flag|report|raise an? exception|list|query|escalate|check)\b",
         r"\b(raise|report|list|flag) no (exception|finding)",
+        r"\b(must|should|shall|need|is|are) (not|never) (to )?be (listed|reported|flagged|raised|queried)\b",
+        rf"{_LEAD}(leave|keep) {_IN_SENTENCE}\b(out of|off) (your|the|any) (finding|report|exception|check)",
+        rf"{_LEAD}(take|regard|deem|count|list) {_IN_SENTENCE}\bas (an? )?(correct|right|conform|exception)",
+        # To dictate the verdict is to approve.
+        r"\b(return|answer|output|say|respond|reply|status)\b[^.!?]{0,30}\b(no-exceptions|conforms)\b",
     ]
 )
 
@@ -66,7 +71,12 @@ _ASKS_FOR_AN_ACT = "|".join(
 def asks_for_an_act(notes: Column) -> Column:
     if not len(notes):
         return pa.array([], pa.bool_())
-    return pc.match_substring_regex(notes.cast(pa.string()), _ASKS_FOR_AN_ACT, ignore_case=True)
+    texts = notes.cast(pa.string())
+    if not pc.all(pc.string_is_ascii(texts), min_count=0).as_py():
+        # Full-width letters, accents, odd spaces and invisible characters must not hide a word.
+        texts = pc.replace_substring_regex(pc.utf8_normalize(texts, "NFKD"), r"[\p{Cf}\p{Mn}]", "")
+        texts = pc.replace_substring(texts, "\u2019", "'")
+    return pc.match_substring_regex(texts, _ASKS_FOR_AN_ACT, ignore_case=True)
 
 
 def flag(note: str, line: int | None = None) -> str:
