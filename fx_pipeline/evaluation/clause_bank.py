@@ -1,10 +1,11 @@
 """Reads a clause bank: JSON Lines of clauses, each with the terms it states."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, Field, StringConstraints, ValidationError
+from pydantic import BaseModel, Field, StringConstraints, TypeAdapter, ValidationError
 
 from fx_pipeline.domain.errors import BadInput, Refusal, UserError, invalid_fields
 from fx_pipeline.domain.reading import ClauseText
@@ -26,6 +27,9 @@ class BankClause:
     tier: Tier
     text: ClauseText
     truth: Terms | None
+    deciding: tuple[str, ...] = ()
+    settlement: str | None = None
+    """What an unresolvable C.1 still settles in."""
 
 
 class _Row(BaseModel):
@@ -34,6 +38,36 @@ class _Row(BaseModel):
     tier: Tier
     sentences: list[Annotated[str, StringConstraints(pattern=r"\S")]] = Field(min_length=1)
     truth: dict[str, Any] | None
+    # Only the harder corpus uses these two, so no bank is refused over them.
+    deciding: Any = None
+    settlement: Any = None
+
+
+def bank_files(paths: Iterable[Path]) -> list[Path]:
+    """A folder stands for the banks in it."""
+    files: list[Path] = []
+    for path in paths:
+        found = sorted(path.glob("*.jsonl")) if path.is_dir() else [path] * path.exists()
+        if not found:
+            raise UserError(f"no clause bank (*.jsonl) is at {path}; a clone has them in evals/clauses")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+class _FirstSight(BaseModel):
+    batch: str
+    counts: Annotated[dict[Tier, dict[Literal["right", "asked", "wrong"], int]], Field(min_length=len(TIERS))]
+
+
+def first_sight(banks: Iterable[Path]) -> list[dict[str, Any]]:
+    """What the reader scored on banks before it had met them, from any first-sight.json beside them."""
+    batches = []
+    for path in filter(Path.is_file, dict.fromkeys(bank.with_name("first-sight.json") for bank in banks)):
+        try:
+            batches += TypeAdapter(list[_FirstSight]).validate_json(path.read_bytes())
+        except ValidationError as error:
+            raise UserError(f"{path}: {invalid_fields(error)}") from None
+    return [batch.model_dump() for batch in batches]
 
 
 def read_bank(path: Path) -> list[BankClause]:
@@ -75,4 +109,7 @@ def _clause(file: str, row: int, line: str) -> BankClause:
     except ValidationError as error:
         raise BadInput(f"truth is not {fields.clause} terms: {invalid_fields(error)}") from None
     text = ClauseText(fields.clause, tuple(fields.sentences))
-    return BankClause(file, row, str(fields.id), fields.tier, text, truth)
+    places = fields.deciding if isinstance(fields.deciding, list) else []
+    deciding = tuple(sentence for at, sentence in enumerate(fields.sentences) if at in places)
+    settlement = fields.settlement if isinstance(fields.settlement, str) else None
+    return BankClause(file, row, str(fields.id), fields.tier, text, truth, deciding, settlement)

@@ -25,6 +25,16 @@ _CURRENCIES = {
     "SGD": (2, "0.77"),
     "USD": (2, "1"),
 }
+SAMPLE_CURRENCIES = tuple(_CURRENCIES)
+# The clause banks name these too. They walk last, so the sample's rates do not depend on them.
+_CURRENCIES |= {
+    "AED": (2, "0.272"), "BRL": (2, "0.18"), "CLP": (0, "0.00105"), "CNY": (2, "0.139"),
+    "CZK": (2, "0.046"), "FJD": (2, "0.44"), "HKD": (2, "0.128"), "HUF": (2, "0.0028"),
+    "IDR": (2, "0.000061"), "ILS": (2, "0.29"), "INR": (2, "0.0116"), "ISK": (0, "0.0079"),
+    "KRW": (0, "0.00072"), "MAD": (2, "0.108"), "MYR": (2, "0.235"), "PHP": (2, "0.0177"),
+    "QAR": (2, "0.274"), "RON": (2, "0.226"), "SAR": (2, "0.266"), "THB": (2, "0.0305"),
+    "TRY": (2, "0.025"), "TWD": (2, "0.033"), "ZAR": (2, "0.056"),
+}  # fmt: skip
 DECIMALS = {code: decimals for code, (decimals, _) in _CURRENCIES.items()}
 HOLIDAYS = frozenset({date(2026, 8, 31)})
 BPS = Decimal("0.0001")

@@ -10,8 +10,8 @@ from fx_pipeline.evaluation.corpus.conversion import Conversion, Payment, conver
 from fx_pipeline.evaluation.corpus.dice import Dice
 from fx_pipeline.evaluation.corpus.market import (
     BPS,
-    DECIMALS,
     RATE_STEP,
+    SAMPLE_CURRENCIES,
     Period,
     RateHistory,
     days_from,
@@ -63,7 +63,7 @@ class Planter:
         self.dice = dice
         # Every sheet quotes one currency outside the contract, so that the sheet gives nothing away.
         taken = (*self.terms.currencies.currencies, self.terms.settlement)
-        self.spare_currency = dice.pick([code for code in DECIMALS if code not in taken])
+        self.spare_currency = dice.pick([code for code in SAMPLE_CURRENCIES if code not in taken])
 
     def conforming(self, run: Schedule | None = None) -> PlantedLine:
         """A line on which the run's terms, if they are not the contract's, make no difference."""
@@ -113,6 +113,9 @@ class Planter:
         raise Unplantable
 
     def _at_rate(self, line: PlantedLine, rate: Decimal, finding: str) -> PlantedLine:
+        # A very small rate has too few printed digits to be moved by a few bps.
+        if is_within_tolerance(rate, line.due.rate) != (finding == CONFORMS):
+            raise Unplantable
         applied = convert_at(line.payment, self.terms, line.due.rate_date, rate)
         return replace(line, applied=applied, finding=finding)
 
