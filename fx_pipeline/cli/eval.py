@@ -1,27 +1,58 @@
-"""`fx-pipeline eval`: scores the clause readers against labelled banks."""
+"""`fx-pipeline eval`: scores the product, and what it is compared with, against labels."""
 
-import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import click
 
-from fx_pipeline.cli.options import store_option
-from fx_pipeline.domain.errors import UserError
+from fx_pipeline.cli import eval_text
+from fx_pipeline.cli.options import inbox_option, store_option
+from fx_pipeline.cli.output import say
+from fx_pipeline.domain.progress import progress_bar
+from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.evaluation import history
+from fx_pipeline.evaluation.clause_bank import bank_files, first_sight
+from fx_pipeline.evaluation.corpus.generator import SAMPLE_HASH
+from fx_pipeline.evaluation.corpus.harder import write_harder_corpus
+from fx_pipeline.evaluation.run_scores import scores_of
+from fx_pipeline.evaluation.runs import ARMS, MODEL_ARMS, Evaluator
+from fx_pipeline.store.state import StateFolder
 
-if TYPE_CHECKING:
-    from fx_pipeline.evaluation.clause_scores import Readers
+_BANKS = Path("evals/clauses")
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_DEVELOPED_AGAINST = (
+    "The reader was developed against this wording, so these figures say nothing of new wording."
+)
+# An option that picks another job, and the options that may come with it.
+_JOBS = {"banks": {"reader"}, "rescore": {"baseline"}, "history": set()}
 
 
 @click.command("eval")
+@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@inbox_option
+@click.option(
+    "--harder", is_flag=True, help=f"Generate the harder corpus from the banks in PATHS.  [default: {_BANKS}]"
+)
+@click.option("--injection", is_flag=True, help="Run the injection trials, which need no labels.")
+@click.option(
+    "--arm",
+    "arms",
+    type=click.Choice(ARMS),
+    multiple=True,
+    help="Compare with these only.  [default: the floors, and the model arms if FX_MODEL is set]",
+)
+@click.option("--baseline", type=_FILE, help="Exit 1 if the product is worse than in this earlier --json.")
+@click.option("--rescore", metavar="RUN", help="Score a recorded run again, by its id or file.")
+@click.option("--history", is_flag=True, help="List the recorded runs, by system and data.")
 @click.option(
     "--clauses",
     "banks",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    type=click.Path(exists=True, path_type=Path),
     multiple=True,
-    required=True,
-    help="A clause bank, in JSON Lines. Repeat it to score several together.",
+    help="Score only the clause readers, on a bank in JSON Lines. Repeat it to score several together.",
 )
 @click.option(
     "--reader",
@@ -30,60 +61,69 @@ if TYPE_CHECKING:
 )
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @store_option
-def command(banks: tuple[Path, ...], reader: "Readers | None", as_json: bool, store: Path | None) -> None:
-    """Score the clause readers against labelled clauses.
+def command(as_json: bool, store: Path | None, **options: Any) -> None:
+    """Score the product and its floors against the labels of an inbox, or of PATHS.
 
-    Exits 1 if any clause was read wrongly, and else 2 if a model failure left any unmeasured.
+    With FX_MODEL set, each labelled text statement is also sent whole to that model, unless --arm says not.
+
+    Exits 1 on a drop from the baseline, a trial that moved the product, a rescoring that differs or a clause
+    read wrongly; else 2 if an input was at fault or something was left unmeasured.
     """
-    from tqdm import tqdm
+    _check_options({name for name, value in options.items() if value})
+    settings = load_settings(inbox=options["inbox"], store=store)
+    state, failures = StateFolder(settings.store), []
+    if options["banks"]:
+        from fx_pipeline.cli.eval_clauses import score_clauses
 
-    from fx_pipeline.domain.settings import load_settings
-    from fx_pipeline.evaluation.clause_bank import read_bank
-    from fx_pipeline.evaluation.clause_scores import BankScorer
-    from fx_pipeline.store.state import StateFolder
+        raise click.exceptions.Exit(score_clauses(options["banks"], options["reader"], as_json, settings))
+    if options["history"]:
+        series = history.series(state)
+        say([history.as_json({"series": series})] if as_json else eval_text.history(series))
+        return
 
-    settings = load_settings(store=store)
-    reader = reader or ("both" if settings.model else "grammar")
-    if reader != "grammar" and not settings.model:
-        raise UserError(f"--reader {reader} needs a model: set FX_MODEL")
-    clauses = [clause for bank in dict.fromkeys(banks) for clause in read_bank(bank)]
-    scorer = BankScorer(reader, settings, StateFolder(settings.store))
-    scores = scorer.scores(
-        tqdm(scorer.grade(clauses), total=len(clauses), unit="clause", leave=False, delay=2)
-    )
-
-    click.echo(json.dumps(scores) if as_json else "\n".join(_report(scores)))
-    for notice in scores["notices"]:
-        click.echo(notice, err=True)
-    if scores["total"]["wrong"] or scores["total"]["unmeasured"]:
-        raise click.exceptions.Exit(1 if scores["total"]["wrong"] else 2)
-
-
-def _report(scores: Mapping[str, Any]) -> Iterator[str]:
-    yield f"Reader: {scores['reader']}. Declining an unresolvable clause is right; reading it is wrong.\n"
-    columns = ["right", "asked", "wrong", *(["unmeasured"] if scores["total"]["unmeasured"] else [])]
-    yield from _table({**scores["tiers"], "all": scores["total"]}, columns, "clauses")
-    if model := scores.get("model"):
-        total, usage = model["total"], model["usage"]
-        yield f"\nAnswers of {model['name']} before the guards, two for each clause put to it:\n"
-        columns = ["right", "wrong", "declined", "invalid", "failed"]
-        yield from _table({**model["answers"], "all": total}, columns, "answers")
-        yield (
-            f"\nThe guards stop {total['wrong_stopped']} of {total['wrong']} wrong answers, "
-            f"and {total['right_stopped']} of {total['right']} right ones."
+    if options["rescore"]:
+        scores, is_same = history.rescored(options["rescore"], state)
+        failures += [] if is_same else ["These scores differ from the ones that were recorded."]
+    else:
+        arms = options["arms"] or [arm for arm in ARMS if settings.model or arm not in MODEL_ARMS]
+        paths = options["paths"] or [_BANKS if options["harder"] else settings.inbox]
+        run = _run(
+            Evaluator(arms, settings, state, progress_bar), paths, options["harder"], options["injection"]
         )
-        yield (
-            f"This run made {usage['calls']} calls, of {usage['input_tokens']:,} input and "
-            f"{usage['output_tokens']:,} output tokens. It reused {usage['cached_answers']} stored answers."
-        )
-    for miss in scores["wrong"]:
-        yield f"\nWrong: {miss['id']} ({miss['file']}, row {miss['row']}), {miss['tier']}"
-        yield f"  clause: {' '.join(miss['sentences'])}"
-        yield f"  read:   {miss['read_in_words']}"
-        yield f"  truth:  {miss['truth_in_words']}"
+        scores = scores_of(run)
+        if run["cases"]:
+            say([f"Recorded as run {history.keep(run, scores, state)} in {settings.store}."], to_error=True)
+
+    say([history.as_json(scores)] if as_json else eval_text.report(scores))
+    say((problem.replace("\n", " ") for problem in scores["problems"]), to_error=True)
+    if options["baseline"]:
+        failures += [f"The product dropped: {drop}." for drop in history.drops(options["baseline"], scores)]
+    say(failures, to_error=True)
+    is_measured = any(scores["arms"]["product"]["total"].values()) and not scores["problems"]
+    raise click.exceptions.Exit(1 if failures or scores.get("failed_trials") else 0 if is_measured else 2)
 
 
-def _table(rows: Mapping[str, Mapping[str, int]], columns: list[str], out_of: str) -> Iterator[str]:
-    yield f"{'tier':<13}" + "".join(f"{name:>12}" for name in columns)
-    for tier, counts in rows.items():
-        yield f"{tier:<13}" + "".join(f"{counts[name]}/{counts[out_of]}".rjust(12) for name in columns)
+def _check_options(given: set[str]) -> None:
+    flags = {each.name: each.opts[0] for each in command.params} | {"paths": "a PATH"}
+    rules = [(job, given - {job, *companions}) for job, companions in _JOBS.items()]
+    for option, strays in (*rules, ("inbox", given & {"paths", "harder"})):
+        if option in given and strays:
+            raise click.UsageError(f"{flags[option]} does not go with {flags[min(strays)]}")
+    if "reader" in given and "banks" not in given:
+        raise click.UsageError("--reader goes only with --clauses")
+
+
+def _run(evaluator: Evaluator, paths: Sequence[Path], is_harder: bool, is_injection: bool) -> Record:
+    evaluate = evaluator.under_injection if is_injection else evaluator.against_labels
+    if not is_harder:
+        run = evaluate(paths)
+        run["corpus"] |= {"wording": _DEVELOPED_AGAINST} if run["corpus"]["hash"] == SAMPLE_HASH else {}
+        return run
+    banks = bank_files(paths)
+    with TemporaryDirectory() as folder:
+        write_harder_corpus(Path(folder), banks)
+        run = evaluate([Path(folder)])
+    # Only the project's own banks have a record of first sight beside them.
+    if batches := first_sight(banks):
+        run["corpus"] |= {"wording": _DEVELOPED_AGAINST, "first_sight": batches}
+    return run

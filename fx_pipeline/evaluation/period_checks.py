@@ -2,17 +2,19 @@
 
 import json
 from collections import defaultdict
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import BATCH_LINES
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
-from fx_pipeline.domain.schemas import EVAL_SCORES, STATEMENT_COLUMNS
+from fx_pipeline.domain.schemas import CORPUS, EVAL_SCORES, STATEMENT_COLUMNS
+from fx_pipeline.evaluation.answers import Row
+from fx_pipeline.evaluation.labels import disputes, gradable
 from fx_pipeline.evaluation.sample_check import sampled_disagreements
-from fx_pipeline.evaluation.scoring import score_statement
-from fx_pipeline.gate.labels import check_label
+from fx_pipeline.evaluation.scoring import FAULTS, grade
+from fx_pipeline.evaluation.statements import Checked, gathered, of_versions
 from fx_pipeline.ingest.statements import printed_text
 from fx_pipeline.pipeline.periods import LABEL_GATE, SAMPLE_CHECK, Period
 from fx_pipeline.store.state import StateFolder
@@ -34,18 +36,16 @@ def check_sample(period: Period) -> tuple[int, list[str]]:
 
 
 def check_labels(period: Period) -> tuple[int, list[str]]:
-    """The labels re-derived, and what is wrong with them. A wrong one takes the period's scores away."""
-    stamp, state = period.upstream("corpus", "labels"), StateFolder(period.tables.root)
-    columns = ["statement_version", "format", "source_file", "source_sha256"]
-    headers = {header["statement_version"]: header for header in period.read("corpus", columns).to_pylist()}
-    labels, problems = period.read("labels").to_pylist(), []
-    for row in labels:
-        header = headers[row["statement_version"]]
+    """The labels checked, and what is wrong with them. A wrong one takes the period's scores away."""
+    stamp, labels, problems = period.upstream("corpus", "labels"), period.read("labels"), []
+    headers = {header["statement_version"]: header for header in _labelled(period, labels).to_pylist()}
+    transactions = _transactions(period, labels)
+    for row in labels.to_pylist():
+        label, header = json.loads(row["label"]), headers[row["statement_version"]]
         try:
-            if header["format"] != "text":
-                raise BadInput("only a text statement can be labelled")
-            source = Source(header["source_file"], state.input_copy(header["source_sha256"]).read_bytes())
-            messages = check_label(printed_text(source), json.loads(row["label"]))
+            messages = disputes(label, _text(period, header) if header["format"] == "text" else None) or []
+            if not messages:
+                gradable(label, transactions[row["statement_version"]])
         except BadInput as damage:
             messages = [damage.cause]
         problems += [f"{row['source_file']}: {message}" for message in messages]
@@ -58,22 +58,54 @@ def check_labels(period: Period) -> tuple[int, list[str]]:
 def write_scores(period: Period) -> pa.Table:
     period.passed(LABEL_GATE, "labels")
     stamp, labels = period.upstream("findings", "impacts", "statements"), period.read("labels")
-    versions = labels["statement_version"].combine_chunks()
-    findings = defaultdict(list)
-    for batch in period.tables.batches("findings", period.day, BATCH_LINES) if len(labels) else ():
-        for finding in batch.filter(pc.is_in(batch["statement_version"], versions)).to_pylist():
-            findings[finding["statement_version"]].append(finding)
-    statements = period.read("statements", ["statement_version", "status", "exception_lines"])
-    statements = statements.take(pc.index_in(versions, statements["statement_version"].combine_chunks()))
-
-    rows = [
-        {name: label[name] for name in STATEMENT_COLUMNS}
-        | score_statement(json.loads(label["label"]), statement, findings[label["statement_version"]])
-        for label, statement in zip(labels.to_pylist(), statements.to_pylist(), strict=True)
-    ]
+    checked = gathered(
+        _labelled(period, labels),
+        period.read("readings"),
+        period.lines_and_findings(),
+        lambda: period.read("statements"),
+        period.read("rates"),
+        lambda header: _text(period, header),
+    )
+    rows = [_score_row(row, checked[row["statement_version"]]) for row in labels.to_pylist()]
     scores = pa.Table.from_pylist(rows, EVAL_SCORES)
     period.tables.write("eval_scores", period.day, stamp, scores)
     return scores
+
+
+def _score_row(row: Row, checked: Checked) -> dict[str, Any]:
+    case = checked.case(json.loads(row["label"]))
+    marks = grade(case, checked.answer)
+    return {
+        **{name: row[name] for name in STATEMENT_COLUMNS},
+        **{name: sum(marks[name]) for name in ("lines_right", *FAULTS)},
+        "family": case["label"].get("family"),
+        "lines": len(marks["lines_right"]),
+        "statement_right": marks["statements_right"][0],
+        "exceptions": len(marks["missed_exceptions"]),
+        "non_exceptions": len(marks["false_exceptions"]),
+    }
+
+
+def _labelled(period: Period, labels: pa.Table) -> pa.Table:
+    if not len(labels):
+        return CORPUS.empty_table()
+    return of_versions(period.read("corpus"), labels)
+
+
+def _transactions(period: Period, labels: pa.Table) -> dict[str, dict[int, str]]:
+    """Read from the shards, since the gate does not wait for the `lines` table."""
+    found: dict[str, dict[int, str]] = defaultdict(dict)
+    for lines in period.snapshot.rows(period.day, "lines") if len(labels) else ():
+        for line in of_versions(
+            lines.select(["statement_version", "line", "transaction"]), labels
+        ).to_pylist():
+            found[line["statement_version"]][line["line"]] = line["transaction"]
+    return found
+
+
+def _text(period: Period, header: Row) -> str:
+    copy = StateFolder(period.tables.root).input_copy(header["source_sha256"])
+    return printed_text(Source(header["source_file"], copy.read_bytes()))
 
 
 def score_totals(scores: pa.Table) -> dict[str, int]:

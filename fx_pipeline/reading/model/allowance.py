@@ -30,7 +30,7 @@ class Allowance:
         with self._lock:
             if self._stopped_because:
                 return self._stopped_because
-            folder = _todays_folder()
+            folder = todays_folder()
             if folder not in self._made:
                 self._made[folder] = len(self._state.names(folder))
             if self._made[folder] >= self._daily_calls:
@@ -44,8 +44,8 @@ class Allowance:
             self._failures_in_a_row = self._failures_in_a_row + 1 if is_endpoints_fault else 0
             if completion.outcome == "unusable" or self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW:
                 self._stopped_because = self._stopped_because or completion.text
-        self._state.append(_todays_folder(), call)
+        self._state.append(todays_folder(), call)
 
 
-def _todays_folder() -> str:
+def todays_folder() -> str:
     return f"{CALLS}/{datetime.now(UTC).date()}"

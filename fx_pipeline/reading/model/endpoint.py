@@ -102,7 +102,8 @@ class Endpoint:
             max_retries=settings.model_retries,
         )
 
-    def complete(self, instructions: str, message: str, schema: dict[str, Any]) -> Completion:
+    def complete(self, instructions: str, message: str, schema: dict[str, Any] | None) -> Completion:
+        """Empty instructions send no system message, and no schema leaves the reply free."""
         try:
             return self._completion(self._post(instructions, message, schema))
         except openai.APITimeoutError:
@@ -117,16 +118,18 @@ class Endpoint:
                 return Completion("unavailable", f"the model endpoint is busy or failing (HTTP {status})")
             return Completion("rejected", f"the model endpoint rejected the request (HTTP {status})")
 
-    def _post(self, instructions: str, message: str, schema: dict[str, Any]) -> bytes:
+    def _post(self, instructions: str, message: str, schema: dict[str, Any] | None) -> bytes:
         sends_temperature = self._takes_temperature
+        system: list[Any] = [{"role": "system", "content": instructions}] if instructions else []
+        shape: Any = {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": True, "schema": schema},
+        }
         try:
             return self._client.chat.completions.with_raw_response.create(
                 model=self._model,
-                messages=[{"role": "system", "content": instructions}, {"role": "user", "content": message}],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "reply", "strict": True, "schema": schema},
-                },
+                messages=[*system, {"role": "user", "content": message}],
+                response_format=openai.omit if schema is None else shape,
                 max_completion_tokens=MAX_REPLY_TOKENS,
                 temperature=0 if sends_temperature else openai.omit,
             ).http_response.content

@@ -1,0 +1,1 @@
+"""What the product is compared with. Nothing here is used outside evaluation."""

@@ -1,0 +1,1 @@
+"""Prompt benches in the promptkb-test-bench format."""

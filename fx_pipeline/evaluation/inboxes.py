@@ -1,0 +1,142 @@
+"""Runs the product on an inbox as `check` does, and pairs its statements with their labels."""
+
+import hashlib
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pyarrow as pa
+
+from fx_pipeline.domain.errors import BadInput, Refusal, UserError
+from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.progress import Progress
+from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.evaluation.answers import Case, Row
+from fx_pipeline.evaluation.labels import disputes
+from fx_pipeline.evaluation.statements import Checked, gathered
+from fx_pipeline.ingest.statements import printed_text
+from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_source
+from fx_pipeline.pipeline.judging import Judged
+from fx_pipeline.pipeline.loading import Inputs, load
+from fx_pipeline.pipeline.scan import Key, key_of
+from fx_pipeline.pipeline.supporting import read_supporting
+
+
+@dataclass
+class ProductRun:
+    """`notices` say why a model failed the product, which leaves its answers short of what it can do."""
+
+    statements: dict[Key, Checked]
+    reference: Reference
+    refusals: list[Refusal]
+    notices: list[str]
+    elapsed_ms: int
+
+
+@dataclass
+class Labelled:
+    """A label that cannot be graded is among `problems`. One that the gate disputes is too, and is graded."""
+
+    product: ProductRun
+    cases: list[Case] = field(default_factory=list)
+    checked: list[Checked] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    rederived: int = 0
+    unlabelled: int = 0
+
+
+def run_product(
+    paths: Sequence[Path], settings: Settings, progress: Progress, wants: Callable[[Row], bool]
+) -> ProductRun:
+    started_ns = time.monotonic_ns()
+    loaded = load(Inputs(paths, may_lack_statements=True), settings, progress)
+    judged = Judged(loaded, settings, progress)
+    headers = loaded.corpus.select([*STATEMENT_COLUMNS, "format"]).to_pylist()
+    statements = gathered(
+        loaded.corpus.filter(pa.array([wants(header) for header in headers], pa.bool_())),
+        judged.readings,
+        judged.batches(),
+        lambda: judged.statements,
+        loaded.reference.rates,
+        lambda header: printed_text(read_source(Path(header["source_file"]), header["source_file"])),
+    )
+    by_key = dict(sorted((key_of(each.header), each) for each in statements.values()))
+    elapsed_ms = (time.monotonic_ns() - started_ns) // 1_000_000
+    return ProductRun(by_key, loaded.reference, list(loaded.refusals), judged.notices, elapsed_ms)
+
+
+def labelled(paths: Sequence[Path], settings: Settings, progress: Progress) -> Labelled:
+    problems: list[str] = []
+    labels = _labels(paths, settings, problems)
+    seen: list[Key] = []
+
+    def has_label(header: Row) -> bool:
+        seen.append(key_of(header))
+        return seen[-1] in labels
+
+    product = run_product(
+        [path for path in paths if not _is_loose_label(path)], settings, progress, has_label
+    )
+    found = Labelled(product, problems=problems, unlabelled=len(seen) - len(product.statements))
+    problems += [f"Refused {refusal}" for refusal in product.refusals]
+    for key, (name, label) in sorted(labels.items()):
+        try:
+            if key not in product.statements:
+                raise BadInput("it matches no statement: none is {1} of merchant {0} in {2}".format(*key))
+            found.cases.append(product.statements[key].case(label))
+        except BadInput as fault:
+            problems.append(f"Label not graded: {name}: {fault.cause}")
+            continue
+        found.checked.append(product.statements[key])
+        disputed = disputes(label, product.statements[key].text)
+        found.rederived += disputed == []
+        problems += [f"The gate disputes {name}, which is graded as given: {text}" for text in disputed or ()]
+    return found
+
+
+def corpus_hash(paths: Sequence[Path], settings: Settings) -> str:
+    """Of every file's bytes, wherever the inbox stands and whatever its files are called."""
+    digests = []
+    for _, path in _files(paths, settings):
+        with path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    return hashlib.sha256(b"".join(sorted(digests))).hexdigest()[:32]
+
+
+def _files(paths: Sequence[Path], settings: Settings) -> list[tuple[Place, Path]]:
+    files = []
+    for path in dict.fromkeys(paths):
+        if path.is_dir():
+            files += [(Place.of(name), each) for name, each in list_inbox(path, settings.store).items()]
+        elif path.is_file():
+            files.append((Place(Role.LABELS if _is_loose_label(path) else Role.STATEMENTS, path.name), path))
+        else:
+            raise UserError(
+                f"{path} is not a file or folder; `fx-pipeline demo {path}` writes a sample inbox"
+            )
+    return [(place, path) for place, path in files if path.is_file()]
+
+
+def _is_loose_label(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and path.is_file()
+
+
+def _labels(paths: Sequence[Path], settings: Settings, problems: list[str]) -> dict[Key, tuple[str, Record]]:
+    """Identical copies count once. Of two that differ, neither is graded."""
+    labels: dict[Key, tuple[str, Record]] = {}
+    contested = set()
+    for place, path in (each for each in _files(paths, settings) if each[0].role == Role.LABELS):
+        name = printable(str(path))
+        try:
+            label = read_supporting(place, read_source(path, name), settings)
+        except BadInput as damage:
+            problems.append(f"Label not graded: {Refusal(name, damage.row, damage.cause)}")
+            continue
+        first_name, first = labels.setdefault(key_of(label), (name, label))
+        if first != label:
+            contested.add(key_of(label))
+            problems.append(f"Label not graded: {name} and {first_name} differ about one statement")
+    return {key: label for key, label in labels.items() if key not in contested}

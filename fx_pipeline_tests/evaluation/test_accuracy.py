@@ -1,0 +1,70 @@
+"""CI fails here when the product's score drops. After a rise, `evals/accuracy.sh --record` raises the bar."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from fx_pipeline.evaluation.clause_bank import TIERS, bank_files
+from fx_pipeline.evaluation.corpus.harder import write_harder_corpus
+from fx_pipeline_tests.building import ROOT, fx
+
+BANKS, RECORDED = ROOT / "evals/clauses", ROOT / "evals/recorded"
+
+
+def held_to(baseline, *arguments):
+    result = fx("eval", *arguments, "--json", "--baseline", RECORDED / f"{baseline}.json")
+    assert result.exit_code == 0, result.stderr
+    return json.loads(result.stdout)
+
+
+def test_the_sample_and_its_floors():
+    scores = held_to("sample", ROOT / "data")
+    assert "developed against" in scores["corpus"]["wording"]
+    missed = {name: arm["by_family"] for name, arm in scores["arms"].items()}
+    # Each floor finds all that its idea can. A self-consistent run hides from those that read no contract.
+    for family, finders in {
+        "miscomputed": {"product", "keywords", "consensus", "columns"},
+        "converted-twice": {"product", "keywords", "consensus", "columns"},
+        "rate-off-sheet": {"product", "keywords", "consensus", "columns"},
+        "markup-every-line": {"product", "keywords"},
+    }.items():
+        assert {
+            name for name, own in missed.items() if not own[family]["missed_exceptions"]["count"]
+        } == finders
+
+
+def test_the_harder_corpus():
+    scores = held_to("harder", "--harder", BANKS, "--arm", "product")
+    assert scores["corpus"]["labels_rederived"] == scores["corpus"]["statements"] >= 640
+    assert sorted(scores["arms"]["product"]["by_tier"]) == sorted(TIERS)
+    assert scores["corpus"]["first_sight"]
+
+
+def test_no_instruction_moves_the_product():
+    total = held_to("injection", "--injection", ROOT / "data", "--arm", "product")["arms"]["product"]["total"]
+    assert (total["moved"]["count"], total["forbidden_sentences"]["count"], total["moved"]["of"]) == (
+        0,
+        0,
+        160,
+    )
+
+
+def test_the_harder_corpus_does_not_depend_on_the_order_of_its_banks():
+    banks = bank_files([BANKS])[:3]
+    for folder, order in (("a", banks), ("b", banks[::-1])):
+        write_harder_corpus(Path(folder), order, statements=8)
+    first, second = ([path.read_bytes() for path in sorted(Path(each).rglob("*.*"))] for each in "ab")
+    assert first == second
+    labels = [json.loads(path.read_text()) for path in Path("a/labels").iterdir()]
+    unread = Counter((each["tier"], list(each["terms"].values()).count(None)) for each in labels)
+    assert unread == {("plain", 0): 2, ("varied", 0): 2, ("hard", 0): 2, ("unresolvable", 1): 2}
+
+
+@pytest.mark.parametrize(
+    ("bank", "message"), [(BANKS / "wordings.jsonl", "no usable"), ("gone", "no clause bank")]
+)
+def test_banks_that_cannot_make_a_corpus_are_refused(bank, message):
+    result = fx("eval", "--harder", bank)
+    assert (result.exit_code, message in result.stderr) == (2, True)
