@@ -3,26 +3,18 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache, wraps
-from typing import Any, Concatenate, ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _MOST_TEXTS = 2**13
-_LONGEST_TEXT = 8000
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
-def remembered(function: Callable[Concatenate[str, P], T]) -> Callable[Concatenate[str, P], T]:
-    """For a pure function of a text. Arguments go by position, and no caller may change an answer."""
-    work: Callable[..., T] = function
-    recall = lru_cache(maxsize=_MOST_TEXTS)(work)
-
-    @wraps(work, updated=())
-    def answer(text: str, *more: Any) -> T:
-        return (recall if len(text) <= _LONGEST_TEXT else work)(text, *more)
-
-    return cast(Callable[Concatenate[str, P], T], answer)
+def remembered(function: Callable[P, T]) -> Callable[P, T]:
+    """For a pure function of a sentence or a row. Callers share each answer, so none may change it."""
+    return cast(Callable[P, T], lru_cache(maxsize=_MOST_TEXTS)(function))
 
 
 def remembered_whatever_the_digits(function: Callable[[str], T]) -> Callable[[str], T]:

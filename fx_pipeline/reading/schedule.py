@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 from fx_pipeline.domain.reading import ClauseText
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.reading.grammar.reach import (
     clauses_reached,
@@ -41,7 +41,7 @@ def _lent(sentences: Sequence[str], home: Clause | None) -> dict[Clause, list[st
     return lent
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _section(
     label: str, heading: str, rows: tuple[str, ...]
 ) -> tuple[Clause | None, list[str], dict[Clause, list[str]]]:

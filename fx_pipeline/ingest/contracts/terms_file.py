@@ -16,7 +16,7 @@ from fx_pipeline.ingest.contracts.dates import DATE, meanings
 TABLES: dict[str, Clause] = {"currencies": "C.1", "rate_date": "C.2", "markup": "C.3", "rounding": "C.4"}
 _DATES = ("effective_from", "effective_to")
 _MAX_CHARACTERS = 2**18
-_UNUSUAL_LAYOUT = re.compile(r"(?m)'{3}|\"{3}|^(?!\[[a-z_]+\]$)[ \t]*\[|^[^#\n]*[a-z\"'] *\.[^\n=]*=")
+_UNUSUAL_LAYOUT = re.compile(r"(?m)'{3}|\"{3}|^(?!\[[a-z_]+\]$)[ \t]*\[|^[^#\n]*[a-z\"'] *\.[^\n=.]*=")
 """A string of several rows, a table's heading that is not a bare name alone on its row, or a dotted key."""
 _COMMENT_OR_RULE = re.compile(r"#.*|(\{(?:[^{}#]|#.*+|\{(?:[^{}#]|#.*+)*+\})*+\})")
 _STAND_INS: dict[Clause, dict[str, Any]] = {

@@ -102,5 +102,9 @@ def _refuse_spill(row: Row, settled: str, note: str) -> None:
     if first in ("CR", "DR", "-") and f"{settled} {first}" in row.printed:
         raise ValueError(f"{first!r} after the settled amount may be its sign; write a leading minus instead")
     joined = f"{settled} {first}"
-    if _SPLIT_AMOUNT.fullmatch(joined) and joined in re.sub("[\u00a0\u202f]", " ", row.printed):
+    if (
+        first[0].isdigit()
+        and _SPLIT_AMOUNT.fullmatch(joined)
+        and joined in re.sub("[\u00a0\u202f]", " ", row.printed)
+    ):
         raise ValueError(f"{joined!r} may be one amount or an amount and a note; write it without the space")

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,14 +70,13 @@ def read_sheet(section: Section) -> list[SheetRate]:
 
     def read(row: Row) -> None:
         key, rate = _sheet_row(row.text)
-        this = SheetRate(*key, rate, row.number, row.text)
-        first = rates.setdefault(key, this)
-        if first.rate != this.rate:
+        first = rates.setdefault(key, SheetRate(*key, rate, row.number, row.text))
+        if first.rate != rate and Decimal(first.rate) != Decimal(rate):
             raise ValueError(
                 f"two rates for {key[1]}/{key[2]} on {key[0]}; the other is in row {first.source_row}"
             )
 
-    each_row((row for row in section.rows if row.text.lower() != "date pair rate"), read)
+    each_row([row for row in section.rows if row.text.lower() != "date pair rate"], read)
     return list(rates.values())
 
 

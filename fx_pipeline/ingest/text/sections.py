@@ -19,6 +19,7 @@ LINES = "SETTLEMENT LINES"
 NOTES = "STATEMENT NOTES"
 END = "END OF STATEMENT"
 
+_LONGEST_SHARED_CHARACTERS = 2**14
 _REQUIRED = (HEADER, CALENDAR, MINOR_UNITS, SCHEDULE, SHEET, LINES)
 _HEADING = re.compile(
     rf"({HEADER}|{CALENDAR}|{MINOR_UNITS}|{LINES}|{NOTES}|SIGN-OFF|{END}):?"
@@ -53,7 +54,7 @@ class Section:
         return self._known[key]  # type: ignore[no-any-return]
 
 
-_shared_section = remembered(Section)
+_shared_section = lru_cache(maxsize=1024)(Section)
 
 
 def split_sections(text: str, is_paged: bool) -> tuple[list[Row], dict[str, Section]]:
@@ -76,8 +77,8 @@ def split_sections(text: str, is_paged: bool) -> tuple[list[Row], dict[str, Sect
     for name, printed in _cut(text, header):
         if name in sections:
             raise BadInput(f"a second {name} section", number)
-        make = Section if name in (HEADER, LINES) else _shared_section
-        last = sections[name] = make(printed, number, page)
+        is_shared = name not in (HEADER, LINES) and len(printed) <= _LONGEST_SHARED_CHARACTERS
+        last = sections[name] = (_shared_section if is_shared else Section)(printed, number, page)
         number, page = number + printed.count("\n"), page and page + printed.count("\f")
 
     if END not in sections:
@@ -114,7 +115,7 @@ def _rows_at_margin(margin: int) -> re.Pattern[str]:
     return re.compile(rf"\n\f*+[^\S\n]{{0,{margin}}}\S.*")
 
 
-@remembered
+@lru_cache(maxsize=16)
 def _title(printed: str) -> list[Row]:
     rows = _filled_rows(printed, 1, None)
     if stray := next((row for row in rows if _heading(row.text)), None):

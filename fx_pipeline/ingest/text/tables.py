@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import accumulate
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,6 @@ def _columns(rows: Sequence[tuple[Any, ...]], names: Sequence[str], schema: pa.S
     columns = {}
     for at, name in enumerate(names):
         kind = schema.field(name).type
-        values = [row[at] for row in rows]
+        values = list(map(itemgetter(at), rows))
         columns[name] = pa.array(values, pa.string() if pa.types.is_decimal(kind) else kind).cast(kind)
     return columns

@@ -2,7 +2,6 @@
 
 import re
 from datetime import date, time
-from functools import lru_cache
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.remembering import remembered
@@ -10,6 +9,7 @@ from fx_pipeline.domain.remembering import remembered
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?")
+_PLAIN_NUMBER = re.compile(r"-?([0-9]+)(?:\.([0-9]+))?")
 _CODE = re.compile(r"[A-Za-z]{3}")
 
 
@@ -17,7 +17,7 @@ def shown(value: str) -> str:
     return repr(value if len(value) <= 60 else value[:60] + "...")
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def parse_date(text: str) -> date:
     match = _DATE.fullmatch(text)
     if not match:
@@ -31,7 +31,7 @@ def parse_date(text: str) -> date:
     return day
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def parse_time(clock: str) -> time:
     match = _TIME.fullmatch(clock)
     if not match:
@@ -42,7 +42,7 @@ def parse_time(clock: str) -> time:
         raise ValueError(f"{clock} is an impossible time") from None
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def parse_currency(text: str) -> str:
     if not _CODE.fullmatch(text):
         raise ValueError(f"{shown(text)} is not a three-letter currency code")
@@ -51,6 +51,9 @@ def parse_currency(text: str) -> str:
 
 def parse_number(text: str, what: str, digits: int, decimals: int) -> str:
     """The number as plain decimal text, which Arrow then reads exactly."""
+    plain = _PLAIN_NUMBER.fullmatch(text)
+    if plain and len(plain[1]) <= digits and len(plain[2] or "") <= decimals:
+        return text
     signed = f"-{text[1:-1]}" if text[0] + text[-1] == "()" else text.replace("\u2212", "-")
     match = _NUMBER.fullmatch(signed)
     if not match:
@@ -68,6 +71,6 @@ def parse_rate(text: str) -> str:
     if "," in text and "." not in text:
         raise ValueError(f"the rate {shown(text)} has a comma and no point; write it like 1234.56")
     rate = parse_number(text, "rate", limits.RATE_DIGITS, limits.RATE_DECIMALS).removeprefix("+")
-    if rate.startswith("-") or rate == "0.0":
+    if rate.startswith("-") or not rate.strip("0."):
         raise ValueError(f"the rate {text} is not above zero")
     return rate

@@ -39,8 +39,8 @@ def schedule_parts(parts: Sequence[Part]) -> set[int]:
     stated: defaultdict[int, Clauses] = defaultdict(frozenset)
     size: defaultdict[int, int] = defaultdict(int)
     for part in parts:
-        own = NONE.union(*(subjects.stated_anywhere(each.text) for each in part.sentences))
-        own |= subjects.of_heading(part.heading.text) if part.sentences else NONE
+        said = [subjects.stated_anywhere(each.text) for each in part.sentences]
+        own = subjects.of_heading(part.heading.text).union(*said) if said else NONE
         for index in part.above:
             stated[index] |= own
             size[index] += len(part.sentences)

@@ -1,7 +1,5 @@
 """Which clauses a sentence could vary, when it stands somewhere else in the schedule."""
 
-from functools import lru_cache
-
 from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.reading.grammar.aside_kinds import is_aside, without_disclaimers
@@ -123,7 +121,7 @@ def _could_bear_on_any_term(sentence: str, is_aimed: bool) -> bool:
     return not (is_on_another_topic and is_aside(tokens, SUBJECTS["C.3"]))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     """`home` is the clause in which the sentence stands, if any. It is never among those returned."""
     others = frozenset(CLAUSES) - {home}

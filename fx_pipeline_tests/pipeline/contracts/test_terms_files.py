@@ -1,3 +1,5 @@
+import random
+import re
 from decimal import Decimal
 
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.contracts import terms_file
 from fx_pipeline.ingest.contracts.reader import read_contract_file
 from fx_pipeline_tests.contract_papers import SENTENCES, asked, in_force, schedule, wording
 
@@ -81,3 +84,30 @@ def test_a_bad_terms_file_is_refused_with_its_row(text, cause, row):
     with pytest.raises(BadInput, match=cause) as refusal:
         read_contract_file(Source("terms.toml", text.encode()), Settings())
     assert refusal.value.row == row
+
+
+def test_entries_cut_from_a_plain_layout_are_those_that_tomlkit_finds(monkeypatch):
+    whole = (
+        'effective_from = 2026-01-01\n[currencies]\ncurrencies = [\n"USD",\n"CHF"]\nsettlement = "EUR"\n\n'
+        f'[rate_date]\nanchor = "capture"\noffset = 0\ncalendar = "a"\n{RULES}direction = "added"\n{ROUNDING}'
+    )
+    pieces = [*'\n \t"#{.', "\n# {a} [b] c.d = 'e\n", " # }\n", "\n  ", "[x]", "\n\n#\n"]
+    dice = random.Random(1)
+    texts = []
+    for _ in range(1000):
+        text = whole
+        for _ in range(dice.randint(1, 3)):
+            at = dice.choice([each.end() for each in re.finditer(r"\W|^", text)]) - dice.randint(0, 1)
+            text = text[:at] + dice.choice(pieces) + text[at:]
+        texts.append(text)
+
+    def read(text):
+        try:
+            return terms_file.read_terms_file(text)
+        except BadInput as refusal:
+            return refusal.cause
+
+    plainly = list(map(read, texts))
+    monkeypatch.setattr(terms_file, "_UNUSUAL_LAYOUT", re.compile(""))
+    assert list(map(read, texts)) == plainly
+    assert sum(isinstance(each, dict) for each in plainly) > 100

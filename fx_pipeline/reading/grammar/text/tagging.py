@@ -1,6 +1,5 @@
 """Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
 
-from functools import lru_cache
 from itertools import pairwise
 
 from fx_pipeline.domain.remembering import remembered
@@ -27,7 +26,7 @@ def _without_articles(words: list[Token]) -> list[Token]:
     ]
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int, Meaning | None]]:
     """The start, end and meaning of all but filler. Sentences that differ only in figures share this."""
     names = (*_SHARED, subject) if subject else _SHARED
@@ -53,7 +52,7 @@ def _words(sentence: str) -> tuple[list[Token], set[int], tuple[str, ...]]:
     return words, after_a, spelt
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def tag(sentence: str, subject: str | None = None) -> Tokens:
     """`subject` names the vocabulary file of the clause at hand, whose senses win over the common ones."""
     words, after_a, spelt = _words(sentence)
