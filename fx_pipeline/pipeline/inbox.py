@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from enum import StrEnum
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.errors import BadInput, UserError
@@ -58,8 +58,8 @@ def list_inbox(inbox: Path, store: Path) -> dict[str, Path]:
         real = {(here / name).resolve(): name for name in sorted(subfolders) if _is_input(name)}
         subfolders[:] = [name for path, name in real.items() if path not in visited]
         visited.update(real)
-        prefix = PurePosixPath(*here.relative_to(inbox).parts)
-        found |= {printable(str(prefix / name)): here / name for name in names if _is_input(name)}
+        prefix = "".join(f"{part}/" for part in here.relative_to(inbox).parts)
+        found |= {printable(prefix + name): here / name for name in names if _is_input(name)}
     return dict(sorted(found.items()))
 
 
