@@ -10,7 +10,7 @@ import click
 
 from fx_pipeline.domain.errors import UserError
 
-COMMANDS = ("check", "run", "terms", "withdraw", "demo", "eval", "bench", "ui")
+COMMANDS = ("check", "run", "terms", "withdraw", "explain", "escalate", "demo", "eval", "bench", "ui")
 
 
 def _spare_idle_work() -> None:

@@ -54,7 +54,7 @@ DecimalMark = Annotated[Literal[".", ","], BeforeValidator(_mark)]
 ColumnName = Literal[
     "merchant", "merchant_name", "statement", "period_end", "line", "transaction", "event", "captured",
     "time_zone", "settles", "currency", "amount", "rate_date", "rate", "markup_bps", "all_in_rate", "settled",
-    "settlement_currency", "note", "date", "pair", "contract", "from", "to",
+    "settlement_currency", "note", "date", "pair", "contract", "from", "to", "indicator", "period", "reading",
 ]  # fmt: skip
 
 

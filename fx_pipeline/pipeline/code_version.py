@@ -17,3 +17,9 @@ def code_version() -> str:
         if "__pycache__" not in file.parts
     )
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
+def engine_name() -> str:
+    from importlib.metadata import version
+
+    return f"fx-pipeline {version('fx-pipeline')}, code {code_version()}"

@@ -57,7 +57,12 @@ def count_findings(tables: PeriodTables, day: date) -> pa.Table:
     keys = ["statement_version", "finding"]
     counts = concatenated([], pa.schema([FINDING_COUNTS.field(name) for name in (*keys, "lines")]))
     for impacts in tables.batches("impacts", day, BATCH_LINES, keys):
-        more = impacts.group_by(keys).aggregate([([], "count_all")]).rename_columns({"count_all": "lines"})
+        more = (
+            impacts.unify_dictionaries()
+            .group_by(keys)
+            .aggregate([([], "count_all")])
+            .rename_columns({"count_all": "lines"})
+        )
         counts = concatenated([counts, more], counts.schema).group_by(keys).aggregate([("lines", "sum")])
         counts = counts.rename_columns({"lines_sum": "lines"})
     named = counts.join(

@@ -16,6 +16,7 @@ from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.pipeline.catalog.snapshot import Snapshot
 from fx_pipeline.pipeline.changes import describe_changes
+from fx_pipeline.pipeline.code_version import engine_name
 from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.resolve import resolve
@@ -52,9 +53,9 @@ class Period:
     def write_corpus(self) -> pa.Table:
         corpus = concatenated(self.snapshot.rows(self.day, "corpus"), schemas.CORPUS)
         corpus = with_questions(corpus, self.snapshot.manifest(self.day)["questions"])
-        for name in ("readings", "findings", "statements"):
-            self.tables.keep_earlier(name, self.day, corpus["statement_version"].to_pylist())
-        self.tables.write("corpus", self.day, Stamp(self.snapshot.fingerprint(self.day)), corpus)
+        self.tables.keep_earlier(self.day, corpus["statement_version"].to_pylist())
+        stamp = Stamp(self.snapshot.fingerprint(self.day), engine=engine_name())
+        self.tables.write("corpus", self.day, stamp, corpus)
         return corpus
 
     def write_lines(self) -> int:

@@ -1,22 +1,24 @@
 """STORE/<table>/period=YYYY-MM-DD/data.parquet, each stamped with what it was made from."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from datetime import date
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import BATCH_LINES, Column, digest, lines_of
+from fx_pipeline.domain.columns import BATCH_LINES, digest, lines_of
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
 from fx_pipeline.store.parquet import Writer, opened
 
 _STAMP_KEY = b"fx_pipeline.stamp"
+KEPT_AT_KEY = b"fx_pipeline.kept_at"
+_VERSION = "statement_version"
+_EVIDENCE = ("corpus", "lines", "readings", "rates", "calendar_days", "findings", "causes", "statements")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,15 @@ class Stamp:
     reference: str = ""
     """Covers the shared rates and closed days that judging looked at. Empty when there were none."""
     is_provisional: bool = False
+    engine: str = ""
+    """The release and the code that made the result. Empty in tables of the first release."""
+
+
+def stamp_of(path: Path) -> Stamp | None:
+    try:
+        return Stamp(**json.loads(pq.read_metadata(path).metadata[_STAMP_KEY]))
+    except (OSError, pa.ArrowInvalid, KeyError, TypeError):
+        return None
 
 
 class TableWriter(Writer):
@@ -49,10 +60,7 @@ class PeriodTables:
 
     def stamp(self, name: str, period: date | None) -> Stamp | None:
         """None when the table is absent or damaged. Either way the next run makes it again."""
-        try:
-            return Stamp(**json.loads(pq.read_metadata(self.path(name, period)).metadata[_STAMP_KEY]))
-        except (OSError, pa.ArrowInvalid, KeyError, TypeError):
-            return None
+        return stamp_of(self.path(name, period))
 
     def read(self, name: str, period: date | None, columns: Sequence[str] | None = None) -> pa.Table:
         with pq.ParquetFile(self.path(name, period)) as file:
@@ -92,21 +100,32 @@ class PeriodTables:
     def remove(self, name: str, period: date) -> None:
         self.path(name, period).unlink(missing_ok=True)
 
-    def keep_earlier(self, name: str, period: date, current_versions: Column) -> None:
-        """Before a table is replaced, copies the rows of versions that are leaving it to state/earlier."""
-        if not (stamp := self.stamp(name, period)):
-            return
-        versions = self.batches(name, period, BATCH_LINES, ["statement_version"])
-        held = [pc.unique(each["statement_version"]).cast(pa.string()) for each in versions]
-        stored = pc.unique(pa.chunked_array(held, pa.string()))
-        leaving = stored.filter(pc.invert(pc.is_in(stored, pa.array(current_versions, pa.string()))))
-        if not len(leaving):
-            return
-        copy_name = digest([asdict(stamp), sorted(leaving.to_pylist())])
-        target = self.root / "state" / "earlier" / name / f"period={period}" / f"{copy_name}.parquet"
-        with replacing(target) as draft, Writer(draft, TABLES[name]) as writer:
-            for table in self.batches(name, period, BATCH_LINES):
-                writer.write(lines_of(leaving, table))
+    def earlier(self, name: str, period: date) -> Path:
+        return self.root / "state" / "earlier" / name / f"period={period}"
+
+    def keep_earlier(self, period: date, current_versions: Collection[str]) -> None:
+        """Before a period is remade, copies the evidence of versions that are leaving it to state/earlier."""
+        listings = [
+            self.read(name, period, [_VERSION])
+            for name in ("corpus", "statements")
+            if self.stamp(name, period)
+        ]
+        leaving = sorted(
+            {each for table in listings for each in table[_VERSION].to_pylist()} - {*current_versions}
+        )
+        for name in _EVIDENCE if leaving else ():
+            if not (stamp := self.stamp(name, period)):
+                continue
+            target = self.earlier(name, period) / f"{digest([asdict(stamp), leaving])}.parquet"
+            if target.exists():
+                continue
+            with replacing(target) as draft, Writer(draft, TABLES[name]) as writer:
+                for table in self.batches(name, period, BATCH_LINES):
+                    rows = lines_of(pa.array(leaving), table) if _VERSION in table.column_names else table
+                    if len(rows):
+                        writer.write(rows)
+                writer.note(_STAMP_KEY.decode(), json.dumps(asdict(stamp)))
+                writer.note(KEPT_AT_KEY.decode(), datetime.now(UTC).isoformat())
 
     def record_verdict(self, check: str, period: date, stamp: Stamp, problems: Sequence[str]) -> None:
         write_json(self._verdict_path(check, period), {"stamp": asdict(stamp), "problems": problems})

@@ -9,7 +9,7 @@ from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.style import Style
 
 _MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {
+MONTH_NUMBERS = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, None)
 }
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
@@ -54,9 +54,9 @@ def _readings(spelling: str) -> dict[str, date]:
             days = {order: _day(*(parts[order.index(part)] for part in "YMD")) for order in _ORDERS}
     else:
         named = next(filter(None, (pattern.fullmatch(text) for pattern in _NAMED)), None)
-        if not named or named["M"] not in _MONTH_NUMBERS:
+        if not named or named["M"] not in MONTH_NUMBERS:
             raise BadDay(spelling, "is not a date; write it like 2026-03-31 or 2026-03-31 17:45:00")
-        days = dict.fromkeys(_ORDERS, _day(named["Y"], str(_MONTH_NUMBERS[named["M"]]), named["D"]))
+        days = dict.fromkeys(_ORDERS, _day(named["Y"], str(MONTH_NUMBERS[named["M"]]), named["D"]))
     if not any(days.values()):
         raise BadDay(spelling, "is an impossible date")
     return {order: day for order, day in days.items() if day}

@@ -1,0 +1,207 @@
+"""The working behind one stored finding, step by step, as a person would redo it on paper."""
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from fractions import Fraction
+from math import ceil, floor
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from fx_pipeline.domain.terms import RateDateTerms
+from fx_pipeline.domain.wording import counted
+
+Row = Mapping[str, Any]
+Step = dict[str, str]
+"""A `name`, the `working` that leads to it, and its `value`."""
+IsListed = Callable[[date], bool | None]
+"""Whether the calendar lists a day as closed; None when that is not known."""
+
+_SHOWN_DECIMALS = 12
+_HALF = Fraction(1, 2)
+_ROUND: dict[str, Callable[[Fraction], int]] = {
+    "nearest": lambda exact: floor(exact + _HALF) if exact >= 0 else ceil(exact - _HALF),
+    "truncate": int,
+    "merchant-favour": ceil,
+    "acquirer-favour": floor,
+    "half-even": round,
+}
+
+
+def figure(value: Fraction | Decimal | int) -> str:
+    """Every digit. A fraction that never ends is cut, and says so with three dots."""
+    value = Fraction(value)
+    places = next((n for n in range(value.denominator.bit_length()) if 10**n % value.denominator == 0), None)
+    shown = _SHOWN_DECIMALS if places is None else places
+    whole, rest = divmod(int(abs(value) * 10**shown), 10**shown)
+    decimals = f".{rest:0{shown}d}" if shown else ""
+    return f"{'-' * (value < 0)}{whole}{decimals}{'...' * (places is None)}"
+
+
+def contract_clock(line: Row, terms: RateDateTerms | None) -> datetime:
+    captured: datetime = line["captured"]
+    offset = line["captured_utc_offset_minutes"]
+    if not (terms and terms.time_zone and line["captured_has_time"]) or offset is None:
+        return captured
+    zoned = captured.replace(tzinfo=timezone(timedelta(minutes=offset)))
+    return zoned.astimezone(ZoneInfo(terms.time_zone)).replace(tzinfo=None)
+
+
+def calendar_steps(
+    line: Row, captured: datetime, terms: RateDateTerms, is_listed: IsListed
+) -> tuple[list[str], date | None]:
+    """FX-4 in words, and the day that it ends on; None if it cannot be followed to the end."""
+    steps = []
+    if captured != line["captured"]:
+        steps.append(f"In {terms.time_zone}, the capture is at {captured}.")
+    day: date | None = captured.date() if terms.anchor == "capture" else line["settles"]
+    if day is None:
+        return ["C.2 counts from the settlement date, which the line does not give."], None
+    steps.append(f"Start from the {terms.anchor} date, {day:%A} {day}.")
+
+    count, is_late = terms.offset, False
+    if terms.cutoff is not None:
+        is_late = captured.time() > terms.cutoff or (
+            captured.time() == terms.cutoff and bool(terms.cutoff_inclusive)
+        )
+        rule = f"the cut-off ({'at or after' if terms.cutoff_inclusive else 'after'} {terms.cutoff})"
+        steps.append(
+            f"{captured.time()} is {'past' if is_late else 'not past'} {rule}."
+            if line["captured_has_time"]
+            else f"The line gives no time to hold against {rule}."
+        )
+    if is_late:
+        count = 1
+    elif not count:
+        is_open, why = _is_open(day, is_listed)
+        steps.append(why)
+        if is_open is not False:
+            return steps, day if is_open else None
+        count = -1 if terms.closed_day == "previous" else 1
+    steps.append(f"Go {'forward' if count > 0 else 'back'} {counted(abs(count), 'Business Day')}.")
+    way = 1 if count > 0 else -1
+    while count:
+        day += timedelta(days=way)
+        is_open, why = _is_open(day, is_listed)
+        steps.append(why)
+        if is_open is None:
+            return steps, None
+        count -= way * is_open
+    return steps, day
+
+
+def _is_open(day: date, is_listed: IsListed) -> tuple[bool | None, str]:
+    if day.weekday() >= 5:
+        return False, f"{day:%A} {day} is closed: a weekend."
+    match is_listed(day):
+        case None:
+            return None, f"Whether {day:%A} {day} is closed is not known."
+        case True:
+            return False, f"{day:%A} {day} is closed: the calendar lists it."
+    return True, f"{day:%A} {day} is a Business Day."
+
+
+class Arithmetic:
+    """FX-5 to FX-11 for one line. `impact_minor` is what these steps come to, where they reach it."""
+
+    def __init__(self, line: Row, finding: Row, sheet_rate: Fraction | None, minor_units: int) -> None:
+        self._line, self._finding, self._sheet = line, finding, sheet_rate
+        self._amount, self._settled = Fraction(line["amount"]), Fraction(line["settled"])
+        self._unit = Fraction(1, 10**minor_units)
+        self._tolerance = Fraction(finding["rate_tolerance_bps"])
+        direction = finding["markup_direction"]
+        self._sign = (
+            1 if direction == "added" or (direction == "against-merchant" and self._amount < 0) else -1
+        )
+        self.impact_minor: int | None = None
+        self.steps: list[Step] = []
+        if line["repeat_of_line"] is not None and direction:
+            why = f"line {line['repeat_of_line']} converts the same transaction, so none of it is supported"
+            self.steps = [self._impact(self._settled, f"{figure(self._settled)} - 0; {why}")]
+        elif direction:
+            self.steps = list(self._all_in() if line["rate"] is None else self._printed())
+
+    def _printed(self) -> Iterator[Step]:
+        rate, markup = Fraction(self._line["rate"]), Fraction(self._line["markup_bps"])
+        agreed, rounding = self._finding["contract_markup_bps"], self._finding["contract_rounding"]
+        supported_rate = rate
+        if self._sheet is not None:
+            gap = abs(rate - self._sheet) / self._sheet * 10_000
+            working = f"|{figure(rate)} - {figure(self._sheet)}| / {figure(self._sheet)} x 10000"
+            yield _step("rate gap", working, _against(gap, self._tolerance))
+            supported_rate = self._sheet if gap > self._tolerance else rate
+        if agreed is not None:
+            gap, allowed = abs(markup - Fraction(agreed)), Fraction(self._finding["markup_tolerance_bps"])
+            yield _step("markup gap", f"|{figure(markup)} - {figure(agreed)}|", _against(gap, allowed))
+        exact, working = self._product(rate, markup)
+        yield _step("exact amount", working, figure(exact))
+        if rounding:
+            yield _step("rounded", f"{rounding}, to {figure(self._unit)}", figure(self._rounded(exact)))
+        yield self._distance("distance from exact", exact)
+        if self._sheet is not None and agreed is not None and rounding:
+            exact, working = self._product(supported_rate, Fraction(agreed))
+            supported = self._rounded(exact)
+            yield _step("supported", f"{working} = {figure(exact)}, rounded", figure(supported))
+            if not self._finding["unresolved_terms"]:
+                yield self._impact(self._settled - supported, f"{figure(self._settled)} - {_term(supported)}")
+
+    def _all_in(self) -> Iterator[Step]:
+        slack = max(self._line["settled_parts"] or 1, 2) * _HALF
+        if (printed := self._line["all_in_rate"]) is not None:
+            own = self._amount * Fraction(printed)
+            yield _step("at its own rate", f"{figure(self._amount)} x {figure(printed)}", figure(own))
+            yield self._distance("distance from that", own)
+            yield _step("allowed", "for rounding", f"{figure(slack)} minor units")
+            if abs(self._settled - own) > slack * self._unit:
+                yield self._impact(self._settled - own, f"{figure(self._settled)} - {_term(own)}")
+                return
+        if self._sheet is None or self._finding["contract_markup_bps"] is None:
+            return
+        supported, working = self._product(self._sheet, Fraction(self._finding["contract_markup_bps"]))
+        yield _step("supported", working, figure(supported))
+        yield self._distance("distance from supported", supported)
+        allowed = abs(supported) * self._tolerance / 10_000 / self._unit + slack
+        working = f"{figure(self._tolerance)} bps of supported + {figure(slack)} for rounding"
+        yield _step("allowed", working, f"{figure(allowed)} minor units")
+        if abs(self._settled - supported) <= allowed * self._unit:
+            self.impact_minor = 0
+        elif not self._finding["unresolved_terms"]:
+            yield self._impact(self._settled - supported, f"{figure(self._settled)} - {_term(supported)}")
+
+    def _product(self, rate: Fraction, markup: Fraction) -> tuple[Fraction, str]:
+        factor = f"(1 {'+' if self._sign > 0 else '-'} {_term(markup)} / 10000)"
+        exact = self._amount * rate * (1 + self._sign * markup / 10_000)
+        return exact, f"{figure(self._amount)} x {figure(rate)} x {factor}"
+
+    def _rounded(self, exact: Fraction) -> Fraction:
+        return _ROUND[self._finding["contract_rounding"]](exact / self._unit) * self._unit
+
+    def _distance(self, name: str, other: Fraction) -> Step:
+        minor = abs(self._settled - other) / self._unit
+        return _step(name, f"|{figure(self._settled)} - {_term(other)}|", f"{figure(minor)} minor units")
+
+    def _impact(self, difference: Fraction, working: str) -> Step:
+        minor = difference / self._unit
+        # A conforming line's impact is 0 by rule, even with a markup that is off within its tolerance.
+        if minor and self._finding["finding"] == "CONFORMS":
+            self.impact_minor = 0
+            return _step(
+                "difference", working, f"{figure(minor)} minor units, from a markup within tolerance"
+            )
+        self.impact_minor = _ROUND["nearest"](minor)
+        rounded = "" if minor == self.impact_minor else ", to the nearest"
+        return _step("impact", working + rounded, f"{self.impact_minor} minor units")
+
+
+def _step(name: str, working: str, value: str) -> Step:
+    return {"name": name, "working": working, "value": value}
+
+
+def _term(value: Fraction) -> str:
+    return f"({figure(value)})" if value < 0 else figure(value)
+
+
+def _against(gap: Fraction, tolerance: Fraction) -> str:
+    return (
+        f"{figure(gap)} bps, {'over' if gap > tolerance else 'within'} the tolerance of {figure(tolerance)}"
+    )

@@ -1,0 +1,144 @@
+"""A table of indicator, period and reading, for `escalate`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import pairwise
+
+import numpy as np
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import as_text
+from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import Source
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.tabular.cells import Cells, is_text, matches
+from fx_pipeline.ingest.tabular.days import MONTH_NUMBERS
+from fx_pipeline.ingest.tabular.decimals import Size
+from fx_pipeline.ingest.tabular.files import open_dated_tables, reading
+from fx_pipeline.ingest.tabular.layout import Layout
+from fx_pipeline.ingest.tabular.moments import read_moments
+from fx_pipeline.ingest.tabular.numbers import read_numbers
+from fx_pipeline.ingest.tabular.style import Style
+
+Place = tuple[str, int, int]
+"""A kind of period, and two numbers that order those of one kind."""
+
+_COLUMNS = ("indicator", "period", "reading")
+_READING = Size(18, 18)
+_GAP = r"[-/., ']*"
+_YEAR, _LONG_YEAR = r"(?:fy ?)?(?P<year>\d{4}|\d\d)", r"(?P<year>\d{4})"
+_UNIT = rf"(?P<unit>quarter|qtr|q|half|h|week|wk|cw|w|month|m|period|p){_GAP}(?P<number>\d\d?)"
+_MONTH = rf"(?P<month>{'|'.join(MONTH_NUMBERS)})"
+_IN_A_YEAR = [
+    re.compile(pattern)
+    for pattern in (
+        rf"{_YEAR}{_GAP}{_UNIT}",
+        rf"{_UNIT}(?:[-/., ']+|(?=fy)){_YEAR}",
+        rf"(?P<number>\d)(?P<unit>q|h){_GAP}{_YEAR}",
+        rf"{_MONTH}{_GAP}{_YEAR}",
+        rf"{_LONG_YEAR}{_GAP}{_MONTH}",
+        rf"{_LONG_YEAR}(?:[-/ ]|\.(?=\d\d))(?P<number>\d\d?)",
+        rf"(?P<number>\d\d?)[-/. ]{_LONG_YEAR}",
+    )
+]
+_NUMBERED = re.compile(
+    rf"(?P<label>[a-z]*){_GAP}(?P<number>\d{{1,7}})|(?:fy ?)?(?P<first>\d{{4}})[-/](?:\d\d)?\d\d"
+)
+_UNITS = {
+    "q": ("quarter", 4),
+    "h": ("half", 2),
+    "w": ("week", 53),
+    "c": ("week", 53),
+    "m": ("month", 12),
+    "p": ("period", 99),
+}
+_BARE_MONTH = "month without a year"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    period: str
+    place: Place
+    reading: Decimal | None
+    has_percent_sign: bool
+    row: int
+
+
+def read_indicators(source: Source, settings: Settings) -> dict[str, list[Measurement]]:
+    """Each indicator's periods, oldest first."""
+    found: dict[str, list[Measurement]] = defaultdict(list)
+    layout = Layout("an indicator table", _COLUMNS, (), dict(settings.columns.items()))
+    for grid in open_dated_tables(source, layout.fit):
+        with reading(grid):
+            cells = layout.find(grid)
+            grid.refuse_ragged(may_lack=set(grid.names) - {each.name for each in cells.values()})
+            style = Style(settings, grid.favours_point, may_span_years=True)
+            names, periods = (cells[name].require(cells[name].labels()).to_pylist() for name in _COLUMNS[:2])
+            places = _places(cells["period"], periods, style)
+            readings = read_numbers({"reading": (_bare(cells["reading"]), _READING)}, style)["reading"]
+            signs = matches(as_text(cells["reading"].values), "%")
+        for name, *values in zip(
+            names, periods, places, readings.to_pylist(), signs.tolist(), grid.rows.tolist(), strict=True
+        ):
+            found[name].append(Measurement(*values))
+    if not found:
+        raise BadInput("the table has no rows")
+    return {name: _in_order(name, own) for name, own in found.items()}
+
+
+def _bare(cells: Cells) -> Cells:
+    if not is_text(cells.values):
+        return cells
+    text = pc.replace_substring_regex(as_text(cells.values), r"(\d)[\s\x{a0}\x{202f}]*%(\)?)$", r"\1\2")
+    return replace(cells, values=text).only(~matches(text, "(?i)^not[-_ ]measured$"))
+
+
+def _places(cells: Cells, periods: list[str], style: Style) -> list[Place]:
+    """Whatever is no other kind of period has to be a date."""
+    known = {period: _place(" ".join(period.lower().split())) for period in set(periods)}
+    dated = np.flatnonzero([known[period] is None for period in periods])
+    days = read_moments({"period": cells.take(dated)}, style)["period"].days() if len(dated) else None
+    ordinals = iter(cells.take(dated).require(days).to_pylist() if days is not None else ())
+    return [known[period] or ("date", next(ordinals).toordinal(), 0) for period in periods]
+
+
+def _place(text: str) -> Place | None:
+    if text.rstrip(".") in MONTH_NUMBERS:
+        return _BARE_MONTH, 0, MONTH_NUMBERS[text.rstrip(".")]
+    for dated in filter(None, (pattern.fullmatch(text) for pattern in _IN_A_YEAR)):
+        parts = dated.groupdict()
+        kind, most = _UNITS[parts.get("unit", "m")[0]]
+        number = MONTH_NUMBERS[parts["month"]] if "month" in parts else int(parts["number"])
+        if 1 <= number <= most:
+            return kind, int(parts["year"]) + 2000 * (len(parts["year"]) == 2), number
+    if not (found := _NUMBERED.fullmatch(text)):
+        return None
+    if found["first"]:
+        # A financial year, such as 2025/26.
+        return ("year", int(found["first"]), 0) if int(text[-2:]) == (int(found["first"]) + 1) % 100 else None
+    return f"number {found['label']}".strip(), int(found["number"]), 0
+
+
+def _in_order(name: str, own: list[Measurement]) -> list[Measurement]:
+    ordered = sorted(own, key=lambda each: each.place)
+    for before, after in pairwise(ordered):
+        both = f"{before.period!r} (row {before.row}) and {after.period!r}"
+        if before.place == after.place:
+            raise BadInput(f"{name} has one period twice: {both}", after.row)
+        if before.place[0] != after.place[0]:
+            raise BadInput(f"{name} has periods of different kinds, {both}; write them all alike", after.row)
+    first, last = ordered[0], ordered[-1]
+    if first.place[0] == _BARE_MONTH and last.place[2] - first.place[2] == 11 and ordered != own:
+        raise BadInput(f"{name}'s months may cross a year's end; give each its year", first.row)
+    # In "Jan 30" and "Feb 01" the figures are days, which shows in their being far apart as years.
+    years = {each.place[1] for each in own if re.fullmatch(r"(?i)[a-z]{3,9}\.?[- ]\d\d", each.period)}
+    if years and max(years) - min(years) > 20:
+        raise BadInput(f"{first.period!r} may be a month or a day; write the year in full", first.row)
+    signs = {each.has_percent_sign: each for each in own if each.reading}
+    if len(signs) > 1:
+        raise BadInput(
+            f"this reading of {name} lacks the percent sign that row {signs[True].row} has", signs[False].row
+        )
+    return ordered

@@ -1,0 +1,214 @@
+"""A stored finding with all its evidence and working, as plain data. Nothing is judged again."""
+
+import json
+from collections.abc import Iterator
+from datetime import date, datetime
+from fractions import Fraction
+from functools import cached_property
+from itertools import islice
+from typing import TypeVar
+
+from fx_pipeline.analysis.working import Arithmetic, calendar_steps, contract_clock, figure
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.inputs import DEFAULT, ECB
+from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.domain.terms import CLAUSES, Kind, MarkupTerms, RateDateTerms
+from fx_pipeline.pipeline.stored_version import Choice, StoredVersion
+from fx_pipeline.store.state import StateFolder
+
+T = TypeVar("T", RateDateTerms, MarkupTerms)
+
+_LINES_AT_ONCE = 2**14
+_SOURCE = ("source_file", "source_sha256", "source_page", "source_row", "source_text")
+_IDENTITY = ("line", "transaction")
+_TOLERANCES = ("rate_tolerance_bps", "markup_tolerance_bps")
+
+
+def explain(choice: Choice, line: int | None, settings: Settings) -> Record:
+    """One line, or with None the whole statement, whose `lines` are then made as they are iterated.
+
+    Raises UserError when the statement, the version or the line is not in the store.
+    """
+    explainer = _Explainer(StoredVersion(choice, settings), StateFolder(settings.store))
+    if line is None:
+        return explainer.heading() | {"lines": explainer.every_line()}
+    if not (lines := list(explainer.lines(line, line))):
+        raise UserError(f"{choice.statement} has no line {line}; it has {explainer.result['line_count']:,}")
+    return explainer.heading() | {"lines": lines}
+
+
+class _Explainer:
+    def __init__(self, stored: StoredVersion, state: StateFolder) -> None:
+        self._stored, self._state = stored, state
+        (self.result,) = stored.records("statements")
+        self._corpus = next(iter(stored.records("corpus")), {})
+        self._has_own_reference = self._corpus.get("schedule") is not None
+        self._readings = [
+            _own(row) | {name: json.loads(row[name]) for name in ("terms", "suggestion") if row[name]}
+            for row in stored.records("readings")
+        ]
+        self._rate_terms = self._typed("C.2", RateDateTerms)
+        self._markup_terms = self._typed("C.3", MarkupTerms)
+
+    def _typed(self, clause: str, model: type[T]) -> dict[int, T]:
+        own = ((at, each["terms"]) for at, each in enumerate(self._readings) if each["clause"] == clause)
+        return {at: model.model_validate(terms) for at, terms in own if terms}
+
+    def heading(self) -> Record:
+        stored, result = self._stored, self.result
+        gaps = list(stored.gaps)
+        if not (stored.stamp and stored.stamp.engine):
+            gaps.append("The release that made this result did not record its version.")
+        if result["exception_count"] and not stored.file("causes"):
+            gaps.append("No search for causes is stored with this result.")
+        if (
+            self._corpus
+            and not self._has_own_reference
+            and not (stored.file("rates") and stored.file("calendar_days"))
+        ):
+            gaps.append(
+                "The rates and calendar days used at the time were not kept. Those shown are today's."
+            )
+        files = {each["source_sha256"]: each["source_file"] for each in (result, *self._readings)}
+        copies = {sha256: self._state.input_copy(sha256) for sha256 in files if sha256}
+        gaps += [
+            f"The store's copy of {files[sha256]} is missing."
+            for sha256, copy in copies.items()
+            if not copy.exists()
+        ]
+        return {
+            **{
+                name: result[name]
+                for name in (*STATEMENT_COLUMNS, "status", "why", "minor_units", "line_count")
+            },
+            **{
+                name: result[name]
+                for name in (
+                    "source_file",
+                    "source_sha256",
+                    "confidence",
+                    "questions",
+                    "remarks",
+                    *_TOLERANCES,
+                )
+            },
+            "version": stored.entry["number"],
+            "standing": stored.entry["standing"],
+            "versions": [
+                {
+                    name: value
+                    for name, value in each.items()
+                    if name not in ("statement", "merchant", "settlement_currency")
+                }
+                for each in stored.history
+            ],
+            "engine": (stored.stamp and stored.stamp.engine) or None,
+            "fingerprint": stored.stamp and stored.stamp.fingerprint,
+            "input_copies": str(self._state.input_copy("")),
+            "terms": self._readings,
+            "causes": [_own(row) | {"as_run": json.loads(row["as_run"])} for row in stored.records("causes")],
+            "unavailable": gaps,
+        }
+
+    def every_line(self) -> Iterator[Record]:
+        numbers = self._stored.line_numbers()
+        while window := list(islice(numbers, _LINES_AT_ONCE)):
+            yield from self.lines(window[0], window[-1])
+
+    def lines(self, first: int, last: int) -> Iterator[Record]:
+        printed = {row["line"]: row for row in self._stored.records("lines", (first, last))}
+        for finding in sorted(self._stored.records("findings", (first, last)), key=lambda row: row["line"]):
+            explained = {
+                **_own(finding, *_TOLERANCES),
+                **dict.fromkeys(("printed", "markup_rule", "sheet_rate", *_SOURCE)),
+                **{
+                    name: []
+                    for name in ("terms_applied", "calendar_steps", "sheet_rows", "arithmetic", "unavailable")
+                },
+            }
+            if line := printed.get(finding["line"]):
+                self._work_out(explained, line, finding)
+            else:
+                explained["unavailable"].append(
+                    "The line as printed cannot be had, and so nor can its working."
+                )
+            yield explained
+
+    def _work_out(self, explained: Record, line: Record, finding: Record) -> None:
+        explained |= {name: line[name] for name in _SOURCE} | {"printed": _own(line, *_SOURCE, *_IDENTITY)}
+        # The printed date picks the zone; the date in that zone then picks every term.
+        captured = contract_clock(line, self._rate_terms.get(self._in_force("C.2", line["captured"])))
+        applied = {clause: self._in_force(clause, captured) for clause in CLAUSES}
+        explained["terms_applied"] = list(applied.values())
+        if finding["contract_markup_bps"] is not None:
+            kind: Kind = "refund" if line["amount"] < 0 else "sale"
+            facts = line["currency"], kind, line["amount"].copy_abs(), captured.date()
+            rules = self._markup_terms[applied["C.3"]].rules
+            explained["markup_rule"] = next(at for at, rule in enumerate(rules) if rule.when.holds(*facts))
+
+        rate, rate_date = None, finding["contract_rate_date"]
+        if finding["markup_direction"] and (terms := self._rate_terms.get(applied["C.2"])):
+            steps, day = calendar_steps(line, captured, terms, lambda day: self._is_listed(terms, day))
+            explained["calendar_steps"] = steps
+            if rate_date and day != rate_date:
+                explained["unavailable"].append(
+                    f"The calendar that gave {rate_date} cannot be had; these steps do not reach it."
+                )
+            if rate_date:
+                rate, explained["sheet_rows"] = self._quote(terms, line["currency"], rate_date)
+        working = Arithmetic(line, finding, rate, self.result["minor_units"])
+        explained |= {"arithmetic": working.steps, "sheet_rate": rate and figure(rate)}
+        if finding["impact_minor"] is not None and working.impact_minor != finding["impact_minor"]:
+            explained["unavailable"].append(
+                "The figures that gave the stored impact cannot all be had; this working does not reach it."
+            )
+
+    def _in_force(self, clause: str, captured: datetime) -> int:
+        starts = [
+            (each["effective_from"] or date.min, at)
+            for at, each in enumerate(self._readings)
+            if each["clause"] == clause
+        ]
+        return max((each for each in starts if each[0] <= captured.date()), default=min(starts))[1]
+
+    def _is_listed(self, terms: RateDateTerms, day: date) -> bool | None:
+        if self._has_own_reference:
+            return day in (self._corpus["closed_days"] or ())
+        return self._stored.is_listed_closed(terms.calendar or DEFAULT, day)
+
+    def _quote(self, terms: RateDateTerms, currency: str, day: date) -> tuple[Fraction | None, list[Record]]:
+        """An ECB rate is the ratio of two rates against the euro, so it can rest on two rows."""
+        sheet = DEFAULT if self._has_own_reference else terms.rate_source or DEFAULT
+        settlement = self.result["settlement_currency"]
+        legs = [(currency, settlement, 1)]
+        if sheet == ECB:
+            legs = [
+                (code, "EUR", power) for code, power in ((currency, 1), (settlement, -1)) if code != "EUR"
+            ]
+        rate = Fraction(1)
+        rows: list[Record] = []
+        for priced, unit, power in legs:
+            row = self._sheet_rows.get((sheet, day, priced, unit))
+            if not row or row["numerator"] is None:
+                return None, rows
+            rows.append(row)
+            rate *= (Fraction(row["numerator"]) / Fraction(row["denominator"])) ** power
+        return rate, rows
+
+    @cached_property
+    def _sheet_rows(self) -> dict[tuple[str, date, str, str], Record]:
+        if self._has_own_reference:
+            source = {name: self._corpus[name] for name in ("source_file", "source_sha256")}
+            rows = [
+                {"sheet": DEFAULT, "numerator": row.pop("rate"), "denominator": 1} | row | source
+                for row in map(dict, self._corpus["rates"] or ())
+            ]
+        else:
+            rows = self._stored.shared_rates().to_pylist()
+        return {(row["sheet"], row["date"], row["currency"], row["settlement_currency"]): row for row in rows}
+
+
+def _own(row: Record, *dropped: str) -> Record:
+    return {name: value for name, value in row.items() if name not in (*STATEMENT_COLUMNS, *dropped)}

@@ -1,0 +1,158 @@
+"""One version of one statement, and everything that the store holds of its result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.domain.columns import integers
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.schemas import VERSIONS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.code_version import code_version
+from fx_pipeline.store.evidence import Evidence, LineRange, StoredFile
+from fx_pipeline.store.shards import CatalogFolder
+from fx_pipeline.store.tables import PeriodTables
+
+_MOST_LISTED = 10
+_SHORTEST_DIGEST = 6
+
+
+@dataclass(frozen=True)
+class Choice:
+    """`version` is a number from 1, oldest first, or the start of a digest. None is the last."""
+
+    statement: str
+    merchant: str | None = None
+    currency: str | None = None
+    version: str | None = None
+
+
+class StoredVersion:
+    """What cannot be had is noted in `gaps`, as a sentence."""
+
+    def __init__(self, choice: Choice, settings: Settings) -> None:
+        self._settings, tables = settings, PeriodTables(settings.store)
+        self.history = _history(choice, tables)
+        self.entry = _chosen(choice, self.history)
+        self.id: str = self.entry["statement_version"]
+        self.period: date = self.entry["period_end"]
+        self.evidence = Evidence(tables, self.period, self.id, self.entry["standing"] != "current")
+        if not (statements := self.evidence.statements):
+            advice = (
+                "`fx-pipeline run` makes it"
+                if self.entry["standing"] == "current"
+                else "it was never checked"
+            )
+            raise UserError(
+                f"version {self.entry['number']} of {choice.statement} has no stored result; {advice}"
+            )
+        self.stamp = statements.stamp
+        self.gaps: list[str] = []
+        self._files: dict[str, StoredFile | None] = {}
+        if not (self.file("findings") and self.file("readings")):
+            raise UserError(f"the stored result of {choice.statement} is half remade; run again")
+        if self.evidence.copy_count > 1:
+            self.gaps.append(
+                f"This content was replaced {self.evidence.copy_count} times; one of its results is shown."
+            )
+
+    def file(self, name: str) -> StoredFile | None:
+        if name not in self._files:
+            self._files[name] = self.evidence.statements if name == "statements" else self.evidence.file(name)
+        return self._files[name]
+
+    def records(self, name: str, lines: LineRange | None = None) -> list[Record]:
+        file = self.file(name) or (self._parsed_again(name) if name in ("corpus", "lines") else None)
+        return [row for table in (file.rows(self.id, lines) if file else ()) for row in table.to_pylist()]
+
+    def line_numbers(self) -> Iterator[int]:
+        findings = self.file("findings")
+        assert findings
+        numbers = [integers(table["line"]) for table in findings.rows(self.id, columns=["line"])]
+        return map(int, np.sort(np.concatenate(numbers)) if numbers else ())
+
+    def shared_rates(self) -> pa.Table:
+        return file.read() if (file := self.file("rates")) else self._todays_reference.rates
+
+    def is_listed_closed(self, calendar: str, day: date) -> bool | None:
+        if self._calendar_days is not None:
+            return self._calendar_days.get((calendar, day))
+        closed_days = self._todays_reference.closed_days(calendar)
+        return None if closed_days is None else day in closed_days
+
+    @cached_property
+    def _calendar_days(self) -> dict[tuple[str, date], bool | None] | None:
+        file = self.file("calendar_days")
+        return (
+            {(row["calendar"], row["date"]): row["listed_closed"] for row in file.read().to_pylist()}
+            if file
+            else None
+        )
+
+    @cached_property
+    def _todays_reference(self) -> Reference:
+        return Catalog(self._settings).latest().reference
+
+    def _parsed_again(self, name: str) -> StoredFile | None:
+        """The first release kept no lines of an earlier version, but the catalog has every file's."""
+        folder = CatalogFolder(self._settings.store, code_version())
+        return StoredFile(folder.shard_path(self._shard, self.period, name)) if self._shard else None
+
+    @cached_property
+    def _shard(self) -> str | None:
+        versions = (each for history in Catalog(self._settings).histories() for each in history.versions)
+        shard: str | None = next((each.entry["shard"] for each in versions if each.id == self.id), None)
+        self.gaps.append(
+            "The lines were not kept with this result. They were read again from the file's copy."
+            if shard
+            else "The lines were not kept with this result, and its file no longer reads as it did."
+        )
+        return shard
+
+
+def _history(choice: Choice, tables: PeriodTables) -> list[Record]:
+    """The statement's versions, oldest first."""
+    versions = (
+        tables.read("versions", None) if tables.path("versions", None).exists() else VERSIONS.empty_table()
+    )
+    wanted = {
+        "statement": choice.statement,
+        "merchant": choice.merchant,
+        "settlement_currency": choice.currency and choice.currency.upper(),
+    }
+    for name, value in wanted.items():
+        if value is not None:
+            versions = versions.filter(pc.equal(versions[name], value))
+    rows = versions.to_pylist()
+    if not rows:
+        raise UserError(f"the store {tables.root} has no statement {' '.join(filter(None, wanted.values()))}")
+    if len(keys := sorted({(row["merchant"], row["settlement_currency"]) for row in rows})) > 1:
+        choices = "; ".join(
+            f"--merchant {merchant} --currency {currency}" for merchant, currency in keys[:_MOST_LISTED]
+        )
+        raise UserError(
+            f"{len(keys):,} statements are called {choice.statement}; choose one, such as: {choices}"
+        )
+    return [{"number": number} | row for number, row in enumerate(rows, 1)]
+
+
+def _chosen(choice: Choice, history: list[Record]) -> Record:
+    wanted = (choice.version or str(len(history))).lower()
+    for row in reversed(history):
+        if wanted == str(row["number"]) or (
+            len(wanted) >= _SHORTEST_DIGEST and row["statement_version"].startswith(wanted)
+        ):
+            return row
+    known = ", ".join(
+        f"{row['number']} ({row['statement_version'][:12]}, {row['standing']})"
+        for row in history[-_MOST_LISTED:]
+    )
+    raise UserError(f"{choice.statement} has no version {choice.version}; it has {known}")

@@ -1,0 +1,111 @@
+"""Finds the stored rows of one version of a statement, in the period tables or in state/earlier."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fx_pipeline.domain.columns import ABSENT, integers, places
+from fx_pipeline.store.parquet import opened
+from fx_pipeline.store.tables import KEPT_AT_KEY, PeriodTables, Stamp, stamp_of
+
+LineRange = tuple[int, int]
+"""Both ends are included."""
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """A Parquet file that is read a row group at a time, and only where it has the rows asked for."""
+
+    path: Path
+
+    @property
+    def stamp(self) -> Stamp | None:
+        """None for a copy that the first release put in state/earlier."""
+        return stamp_of(self.path)
+
+    @property
+    def kept_at(self) -> str | None:
+        kept_at = (pq.read_metadata(self.path).metadata or {}).get(KEPT_AT_KEY)
+        return kept_at.decode() if kept_at else None
+
+    def read(self) -> pa.Table:
+        with pq.ParquetFile(self.path) as file:
+            return file.read()
+
+    def holds(self, version: str) -> bool:
+        return any(True for _ in self.rows(version, columns=["statement_version"]))
+
+    def rows(
+        self, version: str, lines: LineRange | None = None, columns: list[str] | None = None
+    ) -> Iterator[pa.Table]:
+        bounds: dict[str, tuple[Any, Any]] = {"statement_version": (version, version)}
+        bounds |= {"line": lines} if lines else {}
+        with opened(self.path) as file:
+            for group in range(file.num_row_groups):
+                if not _may_hold(file.metadata.row_group(group), bounds):
+                    continue
+                keys = file.read_row_group(group, list(bounds))
+                is_wanted = places(keys["statement_version"], pa.array([version])) != ABSENT
+                if lines:
+                    is_wanted &= (integers(keys["line"]) >= lines[0]) & (integers(keys["line"]) <= lines[1])
+                if is_wanted.any():
+                    yield file.read_row_group(group, columns).filter(is_wanted)
+
+
+class Evidence:
+    """The files of one period that one version's result was stored in."""
+
+    def __init__(self, tables: PeriodTables, period: date, version: str, prefers_earlier: bool) -> None:
+        self._tables, self._period, self._version = tables, period, version
+        copies = sorted(self._copies("statements", holding=True), key=lambda file: file.kept_at or "")
+        standing = self._standing("statements")
+        in_tables = [standing] if standing and standing.holds(version) else []
+        candidates = [*in_tables, *copies] if prefers_earlier else [*copies, *in_tables]
+        self.statements = candidates[-1] if candidates else None
+        self.is_earlier = self.statements in copies
+        self.copy_count = len(copies) if self.is_earlier else 0
+
+    def file(self, name: str) -> StoredFile | None:
+        """The table as it was when that result was made; None if it was not kept or has been remade."""
+        assert self.statements
+        if not self.is_earlier:
+            files = [file] if (file := self._standing(name)) else []
+        else:
+            files = self._copies(name, holding=name not in ("rates", "calendar_days"))
+        stamp, own_name = self.statements.stamp, self.statements.path.name
+        fitting = [file for file in files if _fingerprint(file.stamp) == _fingerprint(stamp)]
+        if stamp and name in ("findings", "rates", "calendar_days"):
+            fitting = [file for file in fitting if file.stamp and file.stamp.reference == stamp.reference]
+        return max(fitting, key=lambda file: (file.path.name == own_name, file.kept_at or ""), default=None)
+
+    def _standing(self, name: str) -> StoredFile | None:
+        return (
+            StoredFile(self._tables.path(name, self._period))
+            if self._tables.stamp(name, self._period)
+            else None
+        )
+
+    def _copies(self, name: str, holding: bool) -> list[StoredFile]:
+        files = map(StoredFile, sorted(self._tables.earlier(name, self._period).glob("*.parquet")))
+        return [file for file in files if not holding or file.holds(self._version)]
+
+
+def _fingerprint(stamp: Stamp | None) -> str | None:
+    return stamp.fingerprint if stamp else None
+
+
+def _may_hold(group: pq.RowGroupMetaData, bounds: dict[str, tuple[Any, Any]]) -> bool:
+    for column in map(group.column, range(group.num_columns)):
+        if (
+            (wanted := bounds.get(column.path_in_schema))
+            and (known := column.statistics)
+            and known.has_min_max
+            and (known.max < wanted[0] or wanted[1] < known.min)
+        ):
+            return False
+    return bool(group.num_rows)
