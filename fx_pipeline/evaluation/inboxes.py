@@ -2,7 +2,7 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.evaluation.answers import Case, Row
-from fx_pipeline.evaluation.labels import disputes
+from fx_pipeline.evaluation.labels import disputes, labelled_lines
 from fx_pipeline.evaluation.statements import Checked, gathered
 from fx_pipeline.ingest.statements import printed_text
 from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_source
@@ -49,7 +49,11 @@ class Labelled:
 
 
 def run_product(
-    paths: Sequence[Path], settings: Settings, progress: Progress, wants: Callable[[Row], bool]
+    paths: Sequence[Path],
+    settings: Settings,
+    progress: Progress,
+    wants: Callable[[Row], bool],
+    lines: Collection[int] = (),
 ) -> ProductRun:
     started_ns = time.monotonic_ns()
     loaded = load(Inputs(paths, may_lack_statements=True), settings, progress)
@@ -57,6 +61,7 @@ def run_product(
     headers = loaded.corpus.select([*STATEMENT_COLUMNS, "format"]).to_pylist()
     statements = gathered(
         loaded.corpus.filter(pa.array([wants(header) for header in headers], pa.bool_())),
+        lines,
         judged.readings,
         judged.batches(),
         lambda: judged.statements,
@@ -77,9 +82,9 @@ def labelled(paths: Sequence[Path], settings: Settings, progress: Progress) -> L
         seen.append(key_of(header))
         return seen[-1] in labels
 
-    product = run_product(
-        [path for path in paths if not _is_loose_label(path)], settings, progress, has_label
-    )
+    inputs = [path for path in paths if not _is_loose_label(path)]
+    lines = labelled_lines(label for _, label in labels.values())
+    product = run_product(inputs, settings, progress, has_label, lines)
     found = Labelled(product, problems=problems, unlabelled=len(seen) - len(product.statements))
     problems += [f"Refused {refusal}" for refusal in product.refusals]
     for key, (name, label) in sorted(labels.items()):

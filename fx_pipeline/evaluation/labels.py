@@ -1,7 +1,7 @@
 """A label says as much or as little of a statement as its writer knows. Only what it says is graded."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
@@ -52,6 +52,13 @@ def gradable(raw: Mapping[str, Any], transactions: Mapping[int, str]) -> dict[st
     if "exception_lines" in label:
         label["exception_lines"] = sorted(set(label["exception_lines"]))
     return label | {name: str(raw[name]) for name in GROUPS if raw.get(name)}
+
+
+def labelled_lines(labels: Iterable[Mapping[str, Any]]) -> set[int]:
+    """The line numbers that any of them names. It runs before their shape is known to be right."""
+    lines = (line for label in labels if isinstance(label.get("lines"), list) for line in label["lines"])
+    numbers = (line.get("line") for line in lines if isinstance(line, dict))
+    return {number for number in numbers if type(number) is int and 0 <= number < 2**63}
 
 
 def disputes(raw: Mapping[str, Any], text: str | None) -> list[str] | None:

@@ -11,7 +11,7 @@ from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.schemas import CORPUS, EVAL_SCORES, STATEMENT_COLUMNS
 from fx_pipeline.evaluation.answers import Row
-from fx_pipeline.evaluation.labels import disputes, gradable
+from fx_pipeline.evaluation.labels import disputes, gradable, labelled_lines
 from fx_pipeline.evaluation.sample_check import sampled_disagreements
 from fx_pipeline.evaluation.scoring import FAULTS, grade
 from fx_pipeline.evaluation.statements import Checked, gathered, of_versions
@@ -60,6 +60,7 @@ def write_scores(period: Period) -> pa.Table:
     stamp, labels = period.upstream("findings", "impacts", "statements"), period.read("labels")
     checked = gathered(
         _labelled(period, labels),
+        labelled_lines(map(json.loads, labels["label"].to_pylist())),
         period.read("readings"),
         period.lines_and_findings(),
         lambda: period.read("statements"),

@@ -60,9 +60,7 @@ class Evaluator:
         texts = list(merchants)
         checked = [found.get(text) for text in texts]
         cases = [
-            Case(
-                label={}, lines=[row["line"] for row in each.lines] if each else [], source=text, is_text=True
-            )
+            Case(label={}, lines=each.numbers if each else [], source=text, is_text=True)
             for text, each in zip(texts, checked, strict=True)
         ]
         run = self._run(cases, checked, products or [first], made)
@@ -111,7 +109,7 @@ class Evaluator:
         elapsed_ms = {PRODUCT: sum(each.elapsed_ms for each in products)}
         if floors := [name for name in FLOORS if name in self.arms]:
             evidence_of = evidence_maker(products[0].reference, self._system(floors[0]))
-            evidence = [evidence_of(each) if each else None for each in checked]
+            evidence = [evidence_of(each) if each and each.is_whole else None for each in checked]
             for name in floors:
                 started_ns = time.monotonic_ns()
                 arms[name] = {

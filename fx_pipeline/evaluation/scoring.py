@@ -45,7 +45,7 @@ def grade(case: Case, answer: Answer) -> Marks:
             marks["misread_lines"].append(any(said[name] != truth[name] for name in stated))
 
     for number, due in _findings_due(case):
-        # A line that an arm leaves out has been passed, as far as its reader can tell.
+        # A line that an answer leaves out has been passed, as far as its reader can tell.
         for name, mark in _fault_marks(due, answered.get(number, {}).get("finding", Finding.CONFORMS)):
             marks[name].append(mark)
 

@@ -1,15 +1,22 @@
 """Gathers what the product read and found for chosen statements, from memory or from the store."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, places
+from fx_pipeline.domain.columns import ABSENT, declared, places
+from fx_pipeline.domain.findings import Finding
+from fx_pipeline.domain.schemas import FINDINGS, LINES
 from fx_pipeline.evaluation.answers import LINE_FIELDS, Answer, Case, Row, product_answer
 from fx_pipeline.evaluation.labels import gradable
+
+MOST_LINES_WHOLE = 10_000
+"""Of a longer statement, only the lines that are labelled or do not conform become Python objects."""
+
+_GRADED = pa.schema(map(FINDINGS.field, ("statement_version", "line", *LINE_FIELDS)))
 
 
 @dataclass(frozen=True)
@@ -19,21 +26,26 @@ class Checked:
     header: Row
     text: str | None
     readings: list[Row]
+    numbers: list[int]
     lines: list[Row]
     answer: Answer
     sheet_rows: list[str]
 
+    @property
+    def is_whole(self) -> bool:
+        return len(self.lines) == len(self.numbers)
+
     def case(self, raw_label: Row) -> Case:
         """Raises BadInput when the label is malformed, or does not fit the statement."""
-        label = gradable(raw_label, {line["line"]: line["transaction"] for line in self.lines})
+        transactions = {line["line"]: line["transaction"] for line in self.lines}
+        label = gradable(raw_label, dict.fromkeys(self.numbers, "") | transactions)
         passages = [
             *(line["source_text"] for line in self.lines),
             *(text for each in self.readings for text in (*each["sentences"], *(each["citations"] or ()))),
             *self.sheet_rows,
         ]
         source = self.text or "\n".join(filter(None, passages))
-        numbers = [line["line"] for line in self.lines]
-        return Case(label=label, lines=numbers, source=source, is_text=self.text is not None)
+        return Case(label=label, lines=self.numbers, source=source, is_text=self.text is not None)
 
 
 def of_versions(table: pa.Table, wanted: pa.Table) -> pa.Table:
@@ -42,6 +54,7 @@ def of_versions(table: pa.Table, wanted: pa.Table) -> pa.Table:
 
 def gathered(
     corpus: pa.Table,
+    labelled_lines: Collection[int],
     readings: pa.Table,
     batches: Iterable[tuple[pa.Table, pa.Table]],
     statements: Callable[[], pa.Table],
@@ -52,16 +65,25 @@ def gathered(
     if not len(corpus):
         return {}
     rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
+    numbers: dict[str, list[int]] = defaultdict(list)
+    short = corpus.filter(pc.less_equal(corpus["line_count"], MOST_LINES_WHOLE))[
+        "statement_version"
+    ].to_pylist()
+    is_needed = pc.field("statement_version").isin(pa.array(short, pa.string()))
+    is_needed |= pc.field("line").isin(pa.array(labelled_lines, pa.int64()))
 
     def keep(name: str, table: pa.Table) -> None:
-        for row in of_versions(table, corpus).to_pylist():
+        for row in table.to_pylist():
             rows[name, row["statement_version"]].append(row)
 
-    for lines, findings in batches:
-        keep("lines", lines)
-        keep("findings", findings.select(["statement_version", "line", *LINE_FIELDS]))
-    keep("readings", readings)
-    keep("statements", statements())
+    for all_lines, all_findings in batches:
+        found = declared(of_versions(all_findings, corpus), _GRADED)
+        keep("lines", declared(of_versions(all_lines, corpus), LINES).filter(is_needed))
+        keep("findings", found.filter(is_needed | (pc.field("finding") != Finding.CONFORMS.value)))
+        for group in found.group_by("statement_version").aggregate([("line", "list")]).to_pylist():
+            numbers[group["statement_version"]] += group["line_list"]
+    keep("readings", of_versions(readings, corpus))
+    keep("statements", of_versions(statements(), corpus))
 
     def checked(header: Row) -> Checked:
         version = header["statement_version"]
@@ -72,6 +94,6 @@ def gathered(
         days = pa.array({row["contract_rate_date"] for row in findings} - {None}, pa.date32())
         used = [] if text else rates.filter(pc.is_in(rates["date"], days))["source_text"].to_pylist()
         answer = product_answer(rows["statements", version][0], findings)
-        return Checked(header, text, rows["readings", version], lines, answer, used)
+        return Checked(header, text, rows["readings", version], sorted(numbers[version]), lines, answer, used)
 
     return {header["statement_version"]: checked(header) for header in corpus.to_pylist()}

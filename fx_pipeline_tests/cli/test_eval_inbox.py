@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from fx_pipeline.evaluation import trials
+from fx_pipeline.evaluation import statements, trials
 from fx_pipeline.rulebook import rules
 from fx_pipeline_tests.building import PRINTED, RATE_FILE, ROOT, TERMS_FILE, fx, line, query, statement, write
 from fx_pipeline_tests.model_stub import KEY, ModelStub, completion, http_error
@@ -60,6 +60,14 @@ def test_a_partial_label_is_graded_on_what_it_states(one_exception):
     assert found["corpus"]["statements_unlabelled"] == 1
     # Its two neighbours outvote the line, which the columns alone cannot fault.
     assert [figures(found, arm)["lines_right"] for arm in ("consensus", "columns")] == [(1, 1), (0, 1)]
+
+
+def test_a_statement_too_long_to_hold_whole_is_graded_alike_but_has_no_floors(one_exception, monkeypatch):
+    label(exception_lines=[3], lines=[{"line": 1, "transaction": "T-1", "contract_markup_bps": 200}])
+    whole = figures(scores())
+    monkeypatch.setattr(statements, "MOST_LINES_WHOLE", 2)
+    assert figures(scores()) == whole
+    assert (whole["false_exceptions"], set(figures(scores(), "columns").values())) == ((1, 2), {None})
 
 
 def test_a_line_table_is_scored_alike_by_the_command_and_the_asset():
