@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.domain.remembering import lazy_pattern, remembered
 
 _STOP = re.compile(r"""[.!?]["')\]\u2019\u201d]* (?=["'(\[\u2018\u201c£€$]*[A-Z0-9]|\(\w{1,4}\) |[-*•] )""")
 _LAST_WORD = re.compile(r"[\w.]*$")
@@ -30,7 +30,7 @@ _ABBREVIATIONS = frozenset(
 )
 # These end a sentence as often as not, so the next word decides.
 _SOMETIMES_LAST = frozenset({"a.m", "p.m", "ltd", "inc", "co"})
-_CARRIES_ON = re.compile(r"[A-Z]{2,4}\b(?! rate)|\(|Treasury|\w+(?: \w+)? [Tt]ime\b")
+_CARRIES_ON = lazy_pattern(r"[A-Z]{2,4}\b(?! rate)|\(|Treasury|\w+(?: \w+)? [Tt]ime\b")
 _LONGEST_ABBREVIATION = 12
 _BULLETS = ("-", "*", "•")
 _LABELLED = re.compile(r"[A-Z](?:[^:.]{1,40}:|[^|.]{1,60}\|) .*[^,;:]")

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.domain.remembering import lazy_pattern, remembered
 from fx_pipeline.ingest.text.rows import fitting
 from fx_pipeline.ingest.text.sections import Section
 from fx_pipeline.ingest.text.values import (
@@ -15,7 +15,7 @@ from fx_pipeline.ingest.text.values import (
 _FIELDS = ("Statement", "Merchant", "Settlement currency", "Period")
 _NAME = rf"({'|'.join(_FIELDS)})(?: id)?"
 _FIELD = re.compile(rf"\s*{_NAME}(?:\s*:|\s\s|\t)(.+)", re.IGNORECASE)
-_SINGLE_SPACED_FIELD = re.compile(rf"{_NAME}:? (.+)", re.IGNORECASE)
+_SINGLE_SPACED_FIELD = lazy_pattern(rf"{_NAME}:? (.+)", re.IGNORECASE)
 _MERCHANT = re.compile(r"(.*)\(merchant ([^()]+)\)", re.IGNORECASE)
 _PERIOD = re.compile(r"(\S+) to (\S+)", re.IGNORECASE)
 

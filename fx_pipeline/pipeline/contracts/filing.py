@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.domain.remembering import lazy_pattern, remembered
 
-_SUFFIXED = re.compile(
+_SUFFIXED = lazy_pattern(
     r"(.+?)[ _.-]+((?:(?:draft|signed|executed|superseded|v[0-9]+|\([0-9]\))[ _.0-9-]{0,12}){0,3}"
     r"(?:(?:amend|addend|variation|side[ _-]letter|agreement|contract|schedule|terms).*)?)",
     re.IGNORECASE,
 )
 """A file beside the folders may be named like "M-1 amendment 2"."""
 _ID = r"(?:[A-Za-z]{1,4}[-_]?[0-9]+|[0-9]{5,})"
-_AFTER_ID = re.compile(rf"({_ID}) (.+)")
+_AFTER_ID = lazy_pattern(rf"({_ID}) (.+)")
 """After what is plainly an id, any words may follow: "M-1 July letter"."""
 
 

@@ -13,6 +13,9 @@ _NUMBER_WORDS = frozenset(_DIGITS + _SCALES) | {
 
 
 def _whole(words: list[str]) -> int | None:
+    # The "zero" of most rounding clauses need not load a library.
+    if len(words) == 1 and words[0] in _DIGITS:
+        return _DIGITS.index(words[0])
     from text_to_num import text2num  # type: ignore[import-untyped]
 
     try:

@@ -5,6 +5,7 @@ import unicodedata
 from datetime import date, time
 from decimal import Decimal
 
+from fx_pipeline.domain.remembering import lazy_pattern
 from fx_pipeline.reading.grammar.text.tokens import Token
 
 _TYPOGRAPHY = str.maketrans(
@@ -13,7 +14,7 @@ _TYPOGRAPHY = str.maketrans(
     | {"½": " and half ", "¼": " and one quarter ", "¾": " and three quarters "}
     | {chr(accent): "" for accent in range(0x300, 0x370)}
 )
-_SHORTENED = re.compile(
+_SHORTENED = lazy_pattern(
     r"(?i)\b(?:can't|cannot|won't|shan't|(?:it|that|there|what)'s)|n't\b|'(?:ll|re|ve|s)\b"
 )
 _IN_FULL = {"can't": "can not", "cannot": "can not", "won't": "will not", "shan't": "shall not"}
@@ -41,7 +42,7 @@ _MARKS |= {"%": "PERCENT", "+": "PLUS", "@": "AT", "&": "AND", "?": "QUESTION", 
 _CURRENCY_SIGNS = {"£": "GBP", "€": "EUR", "$": "dollar", "¥": "yen or yuan"}
 
 _ENGLISH_NUMBER = re.compile(r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.[0-9]+)?")
-_CONTINENTAL_NUMBER = re.compile(r"(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+),[0-9]+")
+_CONTINENTAL_NUMBER = lazy_pattern(r"(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+),[0-9]+")
 _MAX_DIGITS = 24
 
 
