@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ ABSENT = -1
 BATCH_LINES = 2**17
 MINUTE = 60 * 10**6
 """In microseconds, the unit of timestamps."""
+_INT64_DIGITS = 18
 _EPOCH = date(1970, 1, 1)
 
 
@@ -32,31 +34,54 @@ def whole(column: Column) -> Column:
 
 
 def present(column: Column) -> Mask:
-    if not column.null_count:
-        return np.ones(len(column), bool)
-    return np.asarray(column.is_valid(), dtype=bool)
+    if column.null_count in (0, len(column)):
+        return np.full(len(column), not column.null_count)
+    return _bits(whole(column.is_valid()))
+
+
+def flags(column: Column) -> Mask:
+    """Arrow's booleans, with null as false."""
+    return _bits(whole(column.fill_null(False) if column.null_count else column))
+
+
+def _bits(booleans: Column) -> Mask:
+    packed = np.frombuffer(booleans.buffers()[1] or b"", np.uint8)[booleans.offset // 8 :]
+    return np.unpackbits(packed, count=booleans.offset % 8 + len(booleans), bitorder="little")[
+        booleans.offset % 8 :
+    ].view(bool)
 
 
 def integers(column: Column, null: int = 0) -> Ints:
     """Integers, booleans, dates (as days) or timestamps (as microseconds)."""
+    if column.null_count == len(column):
+        return np.full(len(column), null, np.int64)
     column = whole(column)
-    if pa.types.is_date32(column.type):
-        column = column.view(pa.int32())
-    column = column.cast(pa.int64())
-    return np.asarray(column.fill_null(null) if column.null_count else column)
+    if pa.types.is_temporal(column.type):
+        column = column.view(pa.int32() if pa.types.is_date32(column.type) else pa.int64())
+    if not pa.types.is_signed_integer(column.type):
+        column = column.cast(pa.int64())
+    return np.asarray(column.fill_null(null) if column.null_count else column).astype(np.int64, copy=False)
 
 
 def distinct(column: Column) -> tuple[Column, Ints]:
     """A column's distinct values, and each row's place among them; ABSENT for a null."""
-    encoded = whole(pc.dictionary_encode(column))
+    encoded = whole(column if pa.types.is_dictionary(column.type) else pc.dictionary_encode(column))
     return encoded.dictionary, integers(encoded.indices, ABSENT)
 
 
 def places(column: Column, among: Column) -> Ints:
     """Each text's place in `among`; ABSENT when it is not there."""
     values, codes = distinct(column)
+    if values.equals(whole(among)):
+        return codes
     found = integers(pc.index_in(values, whole(among).cast(values.type)), ABSENT)
     return np.append(found, ABSENT)[codes]
+
+
+def is_among(text: Column, values: Sequence[str]) -> Mask:
+    if pa.types.is_dictionary(text.type):
+        return places(text, pa.array(values)) != ABSENT  # type: ignore[no-any-return]
+    return flags(pc.is_in(text, pa.array(values)))
 
 
 def lines_of(versions: Column, table: pa.Table) -> pa.Table:
@@ -67,8 +92,9 @@ def lines_of(versions: Column, table: pa.Table) -> pa.Table:
 
 def coded(codes: Ints, values: Column) -> Column:
     """The column whose rows are `values[codes]`; null where a code is ABSENT."""
-    indices = pa.array(codes.astype(np.int32, copy=False), mask=codes == ABSENT)
-    return pa.DictionaryArray.from_arrays(indices, whole(values))
+    is_absent = codes == ABSENT
+    indices = pa.array(codes.astype(np.int32, copy=False), mask=is_absent if is_absent.any() else None)
+    return pa.DictionaryArray.from_arrays(indices, whole(values), safe=False)
 
 
 def day_number(day: date) -> int:
@@ -80,17 +106,29 @@ def day_of(number: int) -> date:
 
 
 def dates(days: Ints, known: Mask | None = None) -> Column:
-    return pa.array(days.astype(np.int32), mask=None if known is None else ~known).view(pa.date32())
+    return pa.array(days.astype(np.int32), mask=None if known is None or known.all() else ~known).view(
+        pa.date32()
+    )
 
 
 def table_of(schema: pa.Schema, columns: Mapping[str, Column], length: int) -> pa.Table:
     """A table with the schema's columns in order. Those not given are null."""
     return pa.table(
         {
-            each.name: columns[each.name] if each.name in columns else pa.nulls(length, each.type)
+            each.name: columns[each.name] if each.name in columns else constant(None, each.type, length)
             for each in schema
         }
     )
+
+
+def constant(value: Hashable, kind: pa.DataType, length: int) -> Column:
+    """Batch after batch shares one such column."""
+    return _constant(value, kind, 1 << (length - 1).bit_length())[:length]
+
+
+@lru_cache(maxsize=32)
+def _constant(value: Hashable, kind: pa.DataType, length: int) -> Column:
+    return pa.nulls(length, kind) if value is None else pa.repeat(pa.scalar(value, kind), length)
 
 
 def columns_of(table: pa.Table) -> dict[str, Column]:
@@ -115,6 +153,22 @@ def words_of(decimals: Column) -> Ints:
     return words * present(decimals)[:, None] if decimals.null_count else words
 
 
+def unscaled(decimals: Column) -> Ints | None:
+    """Each decimal128 as a count of its last digit, if all of those fit 64 bits."""
+    low, high = words_of(decimals).T
+    low = np.ascontiguousarray(low)
+    return low if np.array_equal(high, low >> 63) else None
+
+
+def decimals_of(units: Ints, kind: pa.DataType, known: Mask | None = None) -> Column:
+    """The other way round."""
+    words = np.empty((len(units), 2), np.int64)
+    words[:, 0] = units
+    np.right_shift(units, 63, out=words[:, 1])
+    validity = None if known is None or known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+    return pa.Array.from_buffers(kind, len(units), [validity, pa.py_buffer(words)])
+
+
 def as_text(column: Column) -> Column:
     """A struct holds a row's cells, and its text is those cells joined by spaces."""
     if pa.types.is_struct(column.type):
@@ -132,7 +186,21 @@ def as_text(column: Column) -> Column:
 
 
 def as_declared(column: Column, kind: pa.DataType) -> Column:
-    return as_text(column) if pa.types.is_struct(column.type) else column.cast(kind)
+    if column.type == kind:
+        return column
+    if pa.types.is_struct(column.type):
+        return as_text(column)
+    if pa.types.is_decimal128(column.type) and 0 <= kind.scale - column.type.scale <= _INT64_DIGITS:
+        # Several times quicker than Arrow's own rescaling, where 64 bits are enough.
+        factor, units = 10 ** (kind.scale - column.type.scale), unscaled(whole(column))
+        if units is not None and largest(units) * factor < min(2**63, 10**kind.precision):
+            return decimals_of(units * factor, kind, present(column))
+    return column.cast(kind)
+
+
+def largest(values: Ints) -> int:
+    """The greatest size, whatever its sign."""
+    return max(int(values.max()), -int(values.min())) if values.size else 0
 
 
 def declared(table: pa.Table, schema: pa.Schema) -> pa.Table:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from fx_pipeline.domain.columns import ABSENT, Ints, Mask, day_number, day_of, integers
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.schemas import CALENDAR_DAYS
-from fx_pipeline.rulebook.keys import find, with_day
+from fx_pipeline.rulebook.keys import find, for_each_case, with_day
 
 _EPOCH_WEEKDAY = 3
 _SATURDAY = 5
@@ -48,6 +48,9 @@ class Calendars:
 
     def is_open(self, calendar: Ints, day: Ints) -> Mask:
         """Saturdays, Sundays and listed closed days are not Business Days."""
+        return for_each_case(self._is_open, calendar, day)  # type: ignore[no-any-return]
+
+    def _is_open(self, calendar: Ints, day: Ints) -> Mask:
         for name, number in self._numbers.items():
             days = pc.unique(pa.array(day[calendar == number]))
             self._looked_at.setdefault(name, set()).update(days.to_pylist())
@@ -56,11 +59,14 @@ class Calendars:
 
     def step(self, calendar: Ints, day: Ints, steps: Ints) -> Ints:
         """The nth Business Day strictly after each day, or before it for a negative n."""
+        return for_each_case(self._step, calendar, day, steps)  # type: ignore[no-any-return]
+
+    def _step(self, calendar: Ints, day: Ints, steps: Ints) -> Ints:
         day, left, way = day.copy(), np.abs(steps), np.sign(steps)
         moving = np.flatnonzero(left)
         while moving.size:
             day[moving] += way[moving]
-            left[moving] -= self.is_open(calendar[moving], day[moving])
+            left[moving] -= self._is_open(calendar[moving], day[moving])
             moving = moving[left[moving] > 0]
         return day
 

@@ -31,7 +31,7 @@ class CostTally:
     """By statement, currency and cost column."""
 
     def add(self, statement: Ints, findings: pa.Table) -> None:
-        for name in COST_COLUMNS:
+        for name in COST_COLUMNS if findings["sheet_value"].null_count < len(findings) else ():
             rows = np.flatnonzero(present(findings[name]) & present(findings["sheet_value"]))
             if rows.size:
                 self._add(

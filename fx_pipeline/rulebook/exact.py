@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, whole, words_of
+from fx_pipeline.domain.columns import Column, Ints, Mask, decimals_of, unscaled, whole, words_of
 from fx_pipeline.rulebook.integers import add, constant, divide, fits, multiply, multiply_divide
 
 _WORD_BITS = 64
+_MOST_SPARE = 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,23 +30,36 @@ class Exact:
 
     @classmethod
     def from_decimals(cls, column: Column) -> Self:
-        """Nulls become zero."""
-        column = _without_spare_zeros(whole(column))
-        low, high = words_of(column).T
-        if not (np.array_equal(high, low >> (_WORD_BITS - 1)) and fits(low)):
-            low = (high.astype(object) << _WORD_BITS) + low.astype(np.uint64).astype(object)
-        return cls(np.ascontiguousarray(low), constant(10**column.type.scale))
+        """Nulls become zero. Stored rates have 18 decimals and mostly need 7: dropping the rest keeps to int64."""
+        column = whole(
+            column
+            if pa.types.is_decimal128(column.type)
+            else column.cast(pa.decimal128(38, column.type.scale))
+        )
+        if (units := unscaled(column)) is not None:
+            spare = next(
+                each
+                for each in _spare_digits(units, column.type.scale)
+                if not each or not (units % 10**each).any()
+            )
+            if fits(units := units // 10**spare if spare else units):
+                return cls(units, constant(10 ** (column.type.scale - spare)))
+        column = _without_spare_zeros(column)
+        units = unscaled(column)
+        if units is None or not fits(units):
+            low, high = words_of(column).T
+            units = (high.astype(object) << _WORD_BITS) + low.astype(np.uint64).astype(object)
+        return cls(units, constant(10**column.type.scale))
 
     def to_decimals(self, kind: pa.DataType, known: Mask) -> Column:
         """To the nearest digit of `kind`. Null where not known, or too long for it."""
         digits = (self * Exact.of(10**kind.scale)).split().nearest()
-        if digits.dtype == object:
-            known = known & (abs(digits) < 10**kind.precision)
-            digits = np.where(known, digits, 0)
-            low = (digits & (2**_WORD_BITS - 1)).astype(np.uint64).view(np.int64)
-            words = np.column_stack([low, (digits >> _WORD_BITS).astype(np.int64)])
-        else:
-            words = np.column_stack([digits, digits >> (_WORD_BITS - 1)])
+        if digits.dtype != object:
+            return decimals_of(digits, kind, known)
+        known = known & (abs(digits) < 10**kind.precision)
+        digits = np.where(known, digits, 0)
+        low = (digits & (2**_WORD_BITS - 1)).astype(np.uint64).view(np.int64)
+        words = np.column_stack([low, (digits >> _WORD_BITS).astype(np.int64)])
         buffers = [np.packbits(known, bitorder="little"), words]
         return pa.Array.from_buffers(kind, len(known), [pa.py_buffer(each) for each in buffers])
 
@@ -130,13 +144,14 @@ class Split:
         return (floors == 0) | ((floors == 1) & (fractions < 0)) | ((floors == -1) & (fractions > 0))  # type: ignore[no-any-return]
 
 
+def _spare_digits(low_words: Ints, scale: int) -> range:
+    """How many decimals may be spare, most first. A multiple of 10**n ends in n zero bits."""
+    bits = int(np.bitwise_or.reduce(low_words, initial=0)) | 1 << min(scale, _MOST_SPARE)
+    return range((bits & -bits).bit_length() - 1, -1, -1)
+
+
 def _without_spare_zeros(column: Column) -> Column:
-    """Stored rates have 18 decimals and mostly need 7. Dropping the rest keeps sums in int64."""
-    if not pa.types.is_decimal128(column.type):
-        column = column.cast(pa.decimal128(38, column.type.scale))
-    # A multiple of 10**n ends in n zero bits, so the bits bound how many digits can go.
-    bits = int(np.bitwise_or.reduce(words_of(column)[:, 0], initial=0)) | 1 << column.type.scale
-    for spare in range((bits & -bits).bit_length() - 1, 0, -1):
+    for spare in _spare_digits(words_of(column)[:, 0], column.type.scale):
         try:
             return column.cast(pa.decimal128(38, column.type.scale - spare))
         except pa.ArrowInvalid:

@@ -5,7 +5,7 @@ Arrays are int64 while every value is sure to stay below 2**62, and hold Python 
 
 import numpy as np
 
-from fx_pipeline.domain.columns import Ints
+from fx_pipeline.domain.columns import Ints, largest
 
 _BITS = 62
 _FEWEST_USEFUL_BITS = 8
@@ -26,6 +26,8 @@ def add(left: Ints, right: Ints) -> Ints:
 
 
 def multiply(left: Ints, right: Ints) -> Ints:
+    if right.size == 1 and right[0] == 1:
+        return left
     kind = np.int64 if _bits(left) + _bits(right) <= _BITS else object
     return np.multiply(left.astype(kind, copy=False), right.astype(kind, copy=False))  # type: ignore[no-any-return]
 
@@ -54,6 +56,4 @@ def multiply_divide(left: Ints, right: Ints, divisor: Ints) -> tuple[Ints, Ints]
 
 
 def _bits(values: Ints) -> int:
-    if not values.size:
-        return 0
-    return max(int(values.max()), -int(values.min())).bit_length()
+    return largest(values).bit_length()

@@ -1,14 +1,13 @@
 """Lines in, findings out."""
 
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import ABSENT, Column, coded, dates, table_of
+from fx_pipeline.domain.columns import ABSENT, Column, coded, constant, dates, table_of
 from fx_pipeline.domain.findings import BASIS_OF_CLAUSE, BASIS_OF_FINDING, Finding
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.settings import Settings
@@ -66,8 +65,8 @@ class Judge:
             "citation": citations(lines, due, verdicts, self.contract),
             "impact_minor": pa.array(impact_minor, mask=is_too_large | ~verdicts.has_impact),
             "question": line_questions(line, due, verdicts, costs, is_too_large, self.contract),
-            "rate_tolerance_bps": _repeated(self._settings.rate_tolerance_bps, len(lines)),
-            "markup_tolerance_bps": _repeated(self._settings.markup_tolerance_bps, len(lines)),
+            "rate_tolerance_bps": constant(self._settings.rate_tolerance_bps, schemas.BPS, len(lines)),
+            "markup_tolerance_bps": constant(self._settings.markup_tolerance_bps, schemas.BPS, len(lines)),
         }
         return table_of(schemas.FINDINGS, columns, len(lines))
 
@@ -84,14 +83,12 @@ class Judge:
 
 def _finding_and_basis(verdicts: Verdicts) -> dict[str, Column]:
     """FX-12: the basis is the term beside the finding, or an unresolved line's first unread term."""
-    is_unresolved = verdicts.takes(Finding.UNRESOLVED)
-    basis = np.where(is_unresolved, _FIRST_UNREAD[verdicts.unread], _BASIS_OF_FINDING[verdicts.finding])
+    is_unresolved, basis = verdicts.takes(Finding.UNRESOLVED), _BASIS_OF_FINDING.take(verdicts.finding)
+    basis[is_unresolved] = _FIRST_UNREAD[verdicts.unread[is_unresolved]]
     return {
         "finding": coded(verdicts.finding, pa.array([finding.value for finding in ALL_FINDINGS])),
         "basis": coded(basis, pa.array(_BASES)),
-        "unresolved_terms": pa.array(_UNREAD_TERMS, schemas.TEXTS).take(verdicts.unread),
+        "unresolved_terms": pa.array(_UNREAD_TERMS, schemas.TEXTS).take(verdicts.unread)
+        if verdicts.unread.any()
+        else constant((), schemas.TEXTS, len(basis)),
     }
-
-
-def _repeated(bps: Decimal, count: int) -> Column:
-    return pa.repeat(pa.scalar(bps, schemas.BPS), count)

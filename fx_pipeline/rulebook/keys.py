@@ -1,6 +1,9 @@
 """Packs currencies and days into integers, so that joining lines to terms is one hash look-up."""
 
+from collections.abc import Callable
 from datetime import date
+from math import prod
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -39,6 +42,26 @@ def with_day(owner: Ints, day: Ints) -> Ints:
 def without_day(key: int) -> tuple[int, date]:
     owner, day = divmod(int(key), _DAYS)
     return owner, day_of(day - _DAYS_BEFORE_EPOCH)
+
+
+def for_each_case(work: Callable[..., Any], *columns: Ints) -> Any:
+    """`work(*columns)`, for work done row by row. Where few combinations occur, it sees each one once."""
+    if not len(columns[0]):
+        return work(*columns)
+    lows = [int(column.min()) for column in columns]
+    sizes = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
+    if prod(sizes) * 2 > len(columns[0]):
+        return work(*columns)
+    case = np.zeros(len(columns[0]), np.int64)
+    for column, low, size in zip(columns, lows, sizes, strict=True):
+        case = case * size + (column - low) if size > 1 else case
+    occurring = np.flatnonzero(np.bincount(case))
+    answers = work(
+        *(places + low for places, low in zip(np.unravel_index(occurring, sizes), lows, strict=True))
+    )
+    table = np.zeros(prod(sizes), answers.dtype)
+    table[occurring] = answers
+    return table[case]
 
 
 def find(keys: Ints, among: Ints) -> Ints:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from fx_pipeline.domain.columns import ABSENT, Ints, Mask, day_number
 from fx_pipeline.domain.schemas import AMOUNT, BPS
-from fx_pipeline.domain.terms import Direction, MarkupTerms
+from fx_pipeline.domain.terms import Condition, Direction, MarkupTerms
 from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.exact import Exact
 from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, find, with_currency
@@ -18,6 +18,7 @@ from fx_pipeline.rulebook.term_book import TermBook
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
 ADDED, DEDUCTED, AGAINST_MERCHANT = range(len(DIRECTIONS))
 PER_BASIS_POINT = Exact.of(Decimal("0.0001"))
+_ALWAYS = Condition()
 _BELOW_ANY_SIZE = Decimal(-1)
 
 
@@ -33,6 +34,8 @@ class Markups:
         self.bps_column = pa.array([*(rule.bps for rule in rules), None], BPS)
         self.bps = Exact.from_decimals(self.bps_column)
 
+        self._has_condition = np.array([*(when != _ALWAYS for when in whens), False])
+        self._has_sizes = any(when.min_amount is not None or when.above_amount is not None for when in whens)
         self._takes_any_currency = np.array([when.currencies is None for when in whens], bool)
         self._currencies = np.array(
             [
@@ -56,7 +59,7 @@ class Markups:
     def rule_for(self, applied: Applied, captured_day: Ints, term: Ints) -> Ints:
         """The first rule that holds; ABSENT where C.3 is unread. A clause's last rule always holds."""
         rule = np.where(term == ABSENT, ABSENT, self.first_rule[term])
-        rows = np.flatnonzero(term != ABSENT)
+        rows = np.flatnonzero(self._has_condition[rule])
         size, is_refund = abs(applied.amount), applied.is_refund
         while rows.size:
             holds = self._holds(
@@ -64,17 +67,19 @@ class Markups:
             )
             rows = rows[~holds]
             rule[rows] += 1
+            rows = rows[self._has_condition[rule[rows]]]
         return rule
 
     def _holds(self, rule: Ints, currency: Ints, is_refund: Mask, size: Exact, captured_day: Ints) -> Mask:
         is_listed = find(with_currency(rule, currency), self._currencies) != ABSENT
-        return (  # type: ignore[no-any-return]
+        holds = (
             (self._takes_any_currency[rule] | is_listed)
             & np.where(is_refund, self._takes_refunds[rule], self._takes_sales[rule])
-            & ~(self._at_least[rule] > size)
-            & (size > self._above[rule])
             & (captured_day >= self._from_day[rule])
         )
+        if self._has_sizes:
+            holds &= ~(self._at_least[rule] > size) & (size > self._above[rule])
+        return holds  # type: ignore[no-any-return]
 
 
 def direction_used(stated: Ints, is_all_in: Mask) -> Ints:

@@ -46,7 +46,7 @@ def namesakes(batches: Batches, columns: Sequence[str], earlier: Batches = ()) -
 
     def flagged() -> Iterator[tuple[pa.Table, Ints]]:
         for number, own in enumerate(np.asarray(each["hash"]) for each in hashes):
-            if (places := np.flatnonzero(is_flagged[own % len(is_flagged)])).size:
+            if (places := np.flatnonzero(is_flagged.take(own % len(is_flagged)))).size:
                 lines = batches[number] if number < len(batches) else earlier[number - len(batches)]
                 found = declared(lines.select(columns).take(places), schema)
                 found = found.append_column("batch", [np.full(len(places), number)])
@@ -72,10 +72,15 @@ def _hashed(text: Column, seeds: Hashes | None = None) -> Hashes:
     words = np.ndarray(len(content) - 7, "<u8", content.data, strides=1)
     starts, lengths = offsets[:-1] - offsets[0], np.diff(offsets)
     hashes = lengths.astype(np.uint64) if seeds is None else seeds + lengths.astype(np.uint64)
-    for skipped in range(0, min(lengths.max(), _LONGEST_HASHED), 8):
-        word = (
-            words[np.minimum(starts + skipped, len(words) - 1)] & _LOW_BYTES[np.clip(lengths - skipped, 0, 8)]
-        )
+    shortest, longest = int(lengths.min()), int(lengths.max())
+    for skipped in range(0, min(longest, _LONGEST_HASHED), 8):
+        if shortest == longest:
+            word = words[skipped::longest][: len(text)] & _LOW_BYTES[min(longest - skipped, 8)]
+        else:
+            word = (
+                words[np.minimum(starts + skipped, len(words) - 1)]
+                & _LOW_BYTES[np.clip(lengths - skipped, 0, 8)]
+            )
         mixed = (hashes ^ hashes >> np.uint64(29) ^ word) * _ODD
-        hashes = np.where(lengths > skipped, mixed, hashes)
+        hashes = mixed if shortest > skipped else np.where(lengths > skipped, mixed, hashes)
     return (hashes ^ hashes >> np.uint64(29)) * _ODD

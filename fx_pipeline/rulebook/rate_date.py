@@ -7,9 +7,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import ABSENT, MINUTE, Ints, Mask, distinct, integers, present
+from fx_pipeline.domain.columns import ABSENT, MINUTE, Ints, Mask, distinct, flags, integers, present
 from fx_pipeline.domain.terms import RateDateTerms
 from fx_pipeline.rulebook.calendars import Calendars
+from fx_pipeline.rulebook.integers import divide
 from fx_pipeline.rulebook.term_book import TermBook
 
 DAY = 24 * 60 * MINUTE
@@ -42,9 +43,7 @@ class RateDates:
             return printed
         offset = lines["captured_utc_offset_minutes"]
         utc = printed - integers(offset) * MINUTE
-        zone = np.where(
-            present(offset) & (integers(lines["captured_has_time"]) == 1), self._zone[term], ABSENT
-        )
+        zone = np.where(present(offset) & flags(lines["captured_has_time"]), self._zone[term], ABSENT)
         moment = printed.copy()
         for number, name in enumerate(self._zones):
             rows = zone == number
@@ -52,7 +51,7 @@ class RateDates:
         return moment
 
     def of(self, lines: pa.Table, captured: Ints, term: Ints, calendar: Ints) -> RateDate:
-        captured_day, time_of_day = np.divmod(captured, DAY)
+        captured_day, time_of_day = divide(captured, np.array([DAY]))
         is_from_settlement = self._is_from_settlement[term]
         has_anchor = ~is_from_settlement | present(lines["settles"])
         anchor = np.where(is_from_settlement & has_anchor, integers(lines["settles"]), captured_day)
@@ -67,7 +66,7 @@ class RateDates:
         return RateDate(
             day=self._calendars.step(calendar, anchor, steps),
             lacks_settlement_date=~has_anchor,
-            lacks_capture_time=time_matters & (integers(lines["captured_has_time"]) == 0),
+            lacks_capture_time=time_matters & ~flags(lines["captured_has_time"]),
         )
 
 

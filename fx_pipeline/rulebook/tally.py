@@ -41,7 +41,7 @@ class Tally:
         ).reshape(self.counts.shape)
         self.all_in_counts += np.bincount(statement[~present(lines["rate"])], minlength=len(self.counts))
 
-        rows = np.flatnonzero(np.isin(finding, _EXCEPTIONS))
+        rows = np.flatnonzero(np.isin(range(len(ALL_FINDINGS)), _EXCEPTIONS)[finding])
         number, impact = integers(findings["line"]), integers(findings["impact_minor"])[rows]
         self._exceptions.append(pa.table({"owner": statement[rows], "line": number[rows]}))
         for (high, low), part in zip(self._impacts, (impact.clip(min=0), impact.clip(max=0)), strict=True):

@@ -1,6 +1,7 @@
 """FX-10: each line takes the first finding that applies."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -29,7 +30,7 @@ class Verdicts:
     """The line is an exception only because of a markup direction that nobody stated."""
 
     def takes(self, *findings: Finding) -> Mask:
-        return np.isin(self.finding, [NUMBER[finding] for finding in findings])
+        return np.asarray(reduce(np.logical_or, (self.finding == NUMBER[finding] for finding in findings)))
 
     def set_impact(self, rows: Ints, impact_minor: Ints) -> None:
         self.impact_minor = self.impact_minor.astype(
@@ -45,7 +46,7 @@ def decide(lines: pa.Table, line: Applied, due: Due, settings: Settings) -> Verd
         ~due.has_markup,
         ~due.has_rounding & ~line.is_all_in,
     ]
-    unread = np.packbits(missing, axis=0, bitorder="little")[0].astype(np.int64)
+    unread = reduce(np.bitwise_or, (each.astype(np.int8) << bit for bit, each in enumerate(missing)))
     count = len(lines)
     verdicts = Verdicts(
         finding=_first(
@@ -122,4 +123,7 @@ def _decide_all_in(
 
 
 def _first(breaches: dict[Finding, Mask], otherwise: Ints | int) -> Ints:
-    return np.select(list(breaches.values()), [NUMBER[finding] for finding in breaches], otherwise)
+    first = np.zeros(len(next(iter(breaches.values()))), np.int8) + np.asarray(otherwise, np.int8)
+    for finding, holds in reversed(breaches.items()):
+        first[holds] = NUMBER[finding]
+    return first

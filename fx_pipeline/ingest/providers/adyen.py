@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Mask
+from fx_pipeline.domain.columns import Column, Mask, flags
 from fx_pipeline.ingest.providers.common import currencies, first_of, sort_rows, tell_mapping
-from fx_pipeline.ingest.tabular.cells import Cells, flags
+from fx_pipeline.ingest.tabular.cells import Cells
 from fx_pipeline.ingest.tabular.decimals import AMOUNT, RATE, from_exact, signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.layout import Layout

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column
+from fx_pipeline.domain.columns import Column, flags
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import flags, matches, relabelled
+from fx_pipeline.ingest.tabular.cells import matches, relabelled
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.text.values import shown

@@ -15,6 +15,7 @@ from fx_pipeline.domain.columns import (
     Ints,
     as_text,
     concatenated,
+    flags,
     present,
     table_of,
     whole,
@@ -25,7 +26,7 @@ from fx_pipeline.domain.inputs import ECB, Source
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.rates import ecb
-from fx_pipeline.ingest.tabular.cells import Cells, flags, repeated
+from fx_pipeline.ingest.tabular.cells import Cells, repeated
 from fx_pipeline.ingest.tabular.currencies import currency_code
 from fx_pipeline.ingest.tabular.decimals import RATE, signs
 from fx_pipeline.ingest.tabular.files import open_dated_tables, opening, reading

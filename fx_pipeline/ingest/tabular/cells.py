@@ -16,8 +16,11 @@ from fx_pipeline.domain.columns import (
     Mask,
     as_text,
     coded,
+    constant,
     distinct,
+    flags,
     integers,
+    is_among,
     offsets_of,
     present,
     whole,
@@ -33,6 +36,7 @@ FLOAT_DIGITS = 15
 
 _SAMPLE = 20_000
 _NULLS = ["NULL", "null", "\\N", "None", "NaN", "nan", "N/A", "n/a", "-"]
+_LONGEST_NULL = max(map(len, _NULLS))
 _NOTHING = ["-", "--", "\u2013", "\u2014", "\\n", "n/a", "na", "nan", "nat", "none", "null"]
 
 
@@ -118,7 +122,12 @@ class Cells:
         """The same column, empty where a database has printed its word for no value."""
         if not is_text(self.values):
             return self
-        return self.only(~flags(pc.is_in(self.values, pa.array(_NULLS))))
+        if (
+            self.values.type == pa.string()
+            and np.diff(offsets_of(self.values)).min(initial=99) > _LONGEST_NULL
+        ):
+            return self
+        return self.only(~is_among(self.values, _NULLS))
 
     def references(self) -> Column:
         """Ids as text. One that a spreadsheet has rounded would make different lines look alike."""
@@ -134,6 +143,8 @@ class Cells:
     def labels(self, tidy: Callable[[str], str] = _composed) -> Column:
         """Dictionary-encoded text of few distinct values. `tidy` may raise ValueError with a complaint."""
         values, codes = distinct(self.computed() if is_text(self.values) else self.references())
+        if tidy is _composed and not values.null_count and utf8_of(values).isascii():
+            return coded(codes, values)
         tidied: list[str | None] = []
         for code, label in enumerate(values.to_pylist()):
             try:
@@ -159,17 +170,12 @@ def relabelled(codes: Ints, labels: Sequence[str | None]) -> Column:
     return coded(np.append(places, ABSENT).astype(np.int32)[codes], values)
 
 
-def repeated(label: str | None, length: int) -> Column:
-    return relabelled(np.zeros(length, np.int32), [label])
+def repeated(label: str, length: int) -> Column:
+    return pa.DictionaryArray.from_arrays(constant(0, pa.int32(), length), [label], safe=False)
 
 
 def is_text(column: Column) -> bool:
     return bool(pa.types.is_string(column.type) or pa.types.is_dictionary(column.type))
-
-
-def flags(column: Column) -> Mask:
-    """Arrow's booleans, with null as false."""
-    return np.asarray(column.fill_null(False), dtype=bool)
 
 
 def matches(text: Column, pattern: str) -> Mask:
@@ -194,8 +200,8 @@ def trimmed(text: Column) -> Column:
         return coded(np.append(codes, ABSENT)[integers(text.indices, ABSENT)], values)
     if _may_be_padded(text):
         text = pc.utf8_trim(text, " \t\r\n\0\u00a0\u2007\u200b\u202f\u3000\ufeff")
-    is_empty = pc.equal(pc.binary_length(text), 0)
-    return pc.if_else(is_empty, None, text) if pc.any(is_empty).as_py() else text
+    is_empty = np.diff(offsets_of(text)) == 0
+    return pc.if_else(is_empty, None, text) if np.count_nonzero(is_empty) else text
 
 
 def _may_be_padded(text: Column) -> bool:

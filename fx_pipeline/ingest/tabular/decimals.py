@@ -8,8 +8,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import limits
-from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, integers
-from fx_pipeline.ingest.tabular.cells import FLOAT, FLOAT_DIGITS, Cells, flags, utf8_of
+from fx_pipeline.domain.columns import (
+    Column,
+    Ints,
+    Mask,
+    as_text,
+    decimals_of,
+    flags,
+    integers,
+    largest,
+    present,
+    unscaled,
+)
+from fx_pipeline.ingest.tabular.cells import FLOAT, FLOAT_DIGITS, Cells, utf8_of
 
 
 class Size(NamedTuple):
@@ -43,8 +54,9 @@ def is_exact(kind: pa.DataType) -> bool:
 def from_exact(cells: Cells, size: Size) -> Column:
     """Warehouses declare far more digits than they fill, and the arithmetic is quickest on few."""
     values = cells.values
-    largest = max(abs(int(bound or 0)) for bound in pc.min_max(values).as_py().values())
-    digits = len(str(largest))
+    if (quick := _at_own_scale(values, size)) is not None:
+        return quick
+    digits = len(str(max(abs(int(bound or 0)) for bound in pc.min_max(values).as_py().values())))
     if digits <= size.digits:
         if pa.types.is_integer(values.type):
             return values.cast(pa.decimal128(20, 0)).view(pa.decimal128(digits, 0))
@@ -56,6 +68,20 @@ def from_exact(cells: Cells, size: Size) -> Column:
             with suppress(pa.ArrowInvalid):
                 return values.cast(kind)
     return from_text(cells, as_text(values), size)
+
+
+def _at_own_scale(values: Column, size: Size) -> Column | None:
+    """The quick way, when they fit 64 bits and the limits. An odd value shows that no decimal is spare."""
+    is_integer = pa.types.is_signed_integer(values.type)
+    if not (is_integer or pa.types.is_decimal128(values.type)):
+        return None
+    units, scale = (integers(values), 0) if is_integer else (unscaled(values), values.type.scale)
+    if units is None or not 0 <= scale <= size.decimals or (scale and not np.bitwise_or.reduce(units) & 1):
+        return None
+    if (digits := len(str(largest(units) // 10**scale))) > size.digits:
+        return None
+    kind = pa.decimal128(digits + scale, scale)
+    return decimals_of(units, kind, present(values)) if is_integer else values.view(kind)
 
 
 def from_plain(text: Column, size: Size, has_floats: bool) -> Plain | None:

@@ -8,11 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, present
+from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, is_among, present
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import Cells, flags, is_text, matches
+from fx_pipeline.ingest.tabular.cells import Cells, is_text, matches
 
 HEADER_ROWS = 100
 MAX_COLUMNS = 1024
@@ -135,7 +134,7 @@ def _date_places(cells: Sequence[str]) -> list[int]:
 def _repeats_name(column: Cells) -> Mask:
     if not is_text(column.values):
         return np.zeros(len(column.rows), bool)
-    return flags(pc.is_in(column.values, pa.array([column.name, column.name.upper(), column.name.lower()])))
+    return is_among(column.values, [column.name, column.name.upper(), column.name.lower()])
 
 
 def _rows_where(columns: Sequence[Cells], holds: Callable[[Cells], Mask]) -> Ints:
@@ -143,6 +142,6 @@ def _rows_where(columns: Sequence[Cells], holds: Callable[[Cells], Mask]) -> Int
     if not columns:
         return np.zeros(0, np.int64)
     places = np.flatnonzero(holds(columns[0]))
-    for column in columns[1:]:
+    for column in columns[1:] if places.size else ():
         places = places[holds(column.take(places))]
     return places

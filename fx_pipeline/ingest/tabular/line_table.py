@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, as_text, present
+from fx_pipeline.domain.columns import Column, as_text, constant, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.settings import Settings, how_to_set
 from fx_pipeline.ingest.tabular.cells import Cells
@@ -117,8 +117,10 @@ def _check_filled_throughout(found: dict[str, Cells], values: dict[str, Column],
 
 def _sort_rates(found: dict[str, Cells], values: dict[str, Column]) -> None:
     """A line has both a rate and a markup, or neither. A rate that stands alone is all-in."""
-    nothing = pa.nulls(len(values["amount"]), pa.decimal128(1, 0))
-    rate, all_in = values.get("rate", nothing), values.get("all_in_rate", nothing)
+    nothing = constant(None, pa.decimal128(1, 0), len(values["amount"]))
+    rate, all_in = (
+        ({"rate": nothing, "all_in_rate": nothing} | values)[name] for name in ("rate", "all_in_rate")
+    )
     has_markup = present(values.get("markup_bps", nothing))
     if (is_bare := has_markup & ~present(rate)).any():
         advice = "" if "rate" in found else "; " + how_to_set("columns", "'rate=Your name'")

@@ -16,6 +16,7 @@ from fx_pipeline.domain.columns import (
     Ints,
     Mask,
     as_text,
+    constant,
     dates,
     day_number,
     distinct,
@@ -61,9 +62,11 @@ class Moments:
         return dates(self.clock // DAY, self.is_known)
 
     def as_captured(self) -> dict[str, Column]:
-        offsets = pa.nulls(len(self.clock), pa.int16()) if self.offsets is None else self.offsets
+        offsets = constant(None, pa.int16(), len(self.clock)) if self.offsets is None else self.offsets
         return {
-            "captured": pa.array(self.clock, pa.timestamp("us"), mask=~self.is_known),
+            "captured": pa.array(
+                self.clock, pa.timestamp("us"), mask=None if self.is_known.all() else ~self.is_known
+            ),
             "captured_has_time": pa.array(self.has_time),
             "captured_utc_offset_minutes": offsets,
         }

@@ -9,14 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Mask, as_text, present
+from fx_pipeline.domain.columns import Column, Mask, as_text, flags, present
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.cells import (
     FLOAT,
     FLOAT_DIGITS,
     TEXT,
     Cells,
-    flags,
     is_text,
     matches,
     utf8_of,

@@ -47,7 +47,7 @@ def part_of(report: Report, style: Style) -> Part:
     is_same = report.is_payment & same_currency(values)
     owners, founders, is_founding = _owners(report)
     heads: dict[str, list[Any]] = {
-        name: values[name].take(founders).cast(pa.string()).to_pylist()
+        name: values[name].take(founders).cast(pa.string()).to_numpy(zero_copy_only=False).tolist()
         if name in values
         else [None] * len(founders)
         for name in (*KEY, "merchant_name")
@@ -56,7 +56,11 @@ def part_of(report: Report, style: Style) -> Part:
     earliest, latest = _days(report, owners, len(founders), is_founding)
     skipped = list(skipped_rows(report, is_same, owners, heads["minor_units"]))
 
-    lines = {name: whole(column) for name, column in values.items() if name in CONTENT}
+    lines = {
+        name: whole(column)
+        for name, column in values.items()
+        if name in CONTENT and column.null_count < len(column)
+    }
     lines |= {"source_row": pa.array(grid.rows), "source_text": grid.cells()}
     if not (is_line := report.is_payment & ~is_same).all():
         owners, lines = owners[is_line], {name: column.filter(is_line) for name, column in lines.items()}

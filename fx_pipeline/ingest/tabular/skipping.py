@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, distinct, places
+from fx_pipeline.domain.columns import Column, Ints, Mask, distinct, flags, places
 from fx_pipeline.domain.schemas import AMOUNT
-from fx_pipeline.ingest.tabular.cells import flags
 from fx_pipeline.ingest.tabular.decimals import signs
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.text.values import shown
@@ -39,6 +38,8 @@ def skipped_rows(
     report: Report, is_same: Mask, owners: Ints, minor_units: Sequence[int]
 ) -> Iterator[Skipped]:
     rows = report.grid.rows
+    if report.kinds is None and not is_same.any():
+        return
     for owner, place, size in _tally(owners, is_same):
         yield Skipped(owner, SAME_CURRENCY, size, rows[place])
     for owner, place, size in _tally(owners, _looks_converted(report.values, is_same, owners, minor_units)):

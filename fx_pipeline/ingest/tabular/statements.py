@@ -5,9 +5,19 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fx_pipeline.domain.batches import Batches, Spool, in_line_order, mapped
-from fx_pipeline.domain.columns import ABSENT, Ints, coded, columns_of, day_of, distinct, integers, table_of
+from fx_pipeline.domain.columns import (
+    ABSENT,
+    Column,
+    Ints,
+    columns_of,
+    day_of,
+    integers,
+    table_of,
+    whole,
+)
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.schemas import CORPUS, LINES
@@ -123,13 +133,24 @@ def _without_twins(batch: pa.Table) -> pa.Table:
     return batch
 
 
+def _for_lines(labels: Column, owners: Column) -> Column:
+    if len(labels.dictionary) == 1:
+        return repeated(labels[0].as_py(), len(owners))
+    codes = (
+        owners
+        if len(labels.dictionary) == len(labels)
+        else pc.take(labels.indices, owners, boundscheck=False)
+    )
+    return pa.DictionaryArray.from_arrays(codes, labels.dictionary, safe=False)
+
+
 def _with_statements(batches: Batches, corpus: pa.Table, source: Source) -> Batches:
-    labels = {name: distinct(corpus[name]) for name in (*KEY, "statement_version")}
+    labels = {name: whole(corpus[name]).dictionary_encode() for name in (*KEY, "statement_version")}
     file = {"source_file": source.name, "source_sha256": source.sha256}
 
     def whole_lines(batch: pa.Table) -> pa.Table:
-        columns, owners = columns_of(batch), integers(batch["owner"])
-        columns |= {name: coded(codes[owners], values) for name, (values, codes) in labels.items()}
+        columns, owners = columns_of(batch), whole(batch["owner"])
+        columns |= {name: _for_lines(each, owners) for name, each in labels.items()}
         columns |= {name: repeated(text, len(batch)) for name, text in file.items()}
         return table_of(LINES, columns | {"period_end": corpus["period_end"].take(owners)}, len(batch))
 

@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Column, Ints, as_text, concatenated, distinct, integers, present
+from fx_pipeline.domain.columns import Column, Ints, as_text, concatenated, distinct, flags, integers, present
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, flags, is_text, joined, matches
+from fx_pipeline.ingest.tabular.cells import NO_VALUE, TEXT, Cells, is_text, joined, matches
 from fx_pipeline.ingest.tabular.decimals import AMOUNT, Size
 from fx_pipeline.ingest.tabular.grid import Grid
 from fx_pipeline.ingest.tabular.numbers import read_numbers
