@@ -15,6 +15,7 @@ from fx_pipeline.domain.terms import Condition, Kind, MarkupRule, MarkupTerms, p
 
 Rules = tuple[MarkupRule, ...]
 
+_FIGURE = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?(?:bp|basis point)")
 _MOST_RULES_TRIED = 4
 _MOST_RULES = 256
 _SIZE_STEPS = tuple(factor * 10**power for power in range(12, -1, -1) for factor in (5, 1))
@@ -135,8 +136,7 @@ class _Changes:
         rule = self._rules[at]
         whose = f" for {_reach(rule.when)}" if len(self._rules) > 1 else ""
         as_if = f"the markup{whose} were {{}}, not {_bps(rule.bps)}"
-        is_mentioned = re.search(rf"(?<![\d.]){re.escape(plain_number(figure))} ?(bp|basis point)", wording)
-        if is_mentioned and figure not in (each.bps for each in self._rules):
+        if figure in {*map(Decimal, _FIGURE.findall(wording))} - {each.bps for each in self._rules}:
             as_if += f" (C.3 mentions {_bps(figure)} without applying it)"
         rules = self._with(at, MarkupRule(when=rule.when, bps=figure))
         return self.figured("markup-changed", f"Markup {self._gap(figure - rule.bps)}", as_if, rules, figure)

@@ -13,7 +13,8 @@ from fx_pipeline.analysis.hypothesis import CLAUSE_OF, Aspect, Hypothesis
 from fx_pipeline.analysis.markup_hypotheses import OffLine, as_one, markup_hypotheses
 from fx_pipeline.analysis.rate_hypotheses import rate_hypotheses
 from fx_pipeline.analysis.rerun import Case, Ruling
-from fx_pipeline.domain.columns import Ints, day_of, present
+from fx_pipeline.domain.columns import ABSENT, Ints, Mask, day_of, present
+from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.terms import (
     TERMS_OF,
     Clause,
@@ -23,7 +24,7 @@ from fx_pipeline.domain.terms import (
     RoundingTerms,
     Terms,
 )
-from fx_pipeline.rulebook.keys import currency_code
+from fx_pipeline.rulebook.keys import currency_code, find, with_currency, with_day
 from fx_pipeline.rulebook.markup import DIRECTIONS
 from fx_pipeline.rulebook.rounding import ROUNDINGS
 
@@ -40,19 +41,42 @@ class Proposer:
         self._sheets = tuple(sorted(pc.unique(case.reference.rates["sheet"]).to_pylist()))[:_MOST_SHEETS]
 
     def proposals(self, sample: Ruling) -> Iterator[tuple[int, Hypothesis, int]]:
-        """Each with its statement, and the number of sampled lines on which its aspect is off."""
+        """Each with its statement, and the fewest lines that it has to put right."""
         faults = sample.faults * sample.is_exception
-        off_lines = _off_lines(sample, np.flatnonzero(faults & Aspect.MARKUP))
+        off_lines = _off_lines(
+            sample, np.flatnonzero((faults & Aspect.MARKUP != 0) & ~self._has_twin(sample))
+        )
         rows_of: dict[tuple[int, Aspect], list[int]] = defaultdict(list)
         for aspect in Aspect:
             rows = np.flatnonzero(faults & aspect)
             for row, statement in zip(rows.tolist(), sample.line.statement[rows].tolist(), strict=True):
                 rows_of[statement, aspect].append(row)
         for (statement, aspect), own in sorted(rows_of.items()):
+            least = _least_support(len(own))
+            if aspect == Aspect.MARKUP and sum(row in off_lines for row in own) < least:
+                continue
             found: dict[str, Hypothesis] = {}
             for number, each in enumerate(self._for(statement, aspect, sample, own, off_lines)):
                 found.setdefault(str(number) if each.slide else each.as_run, each)
-            yield from ((statement, each, len(own)) for each in found.values())
+            yield from ((statement, each, least) for each in found.values())
+
+    def _has_twin(self, sample: Ruling) -> Mask:
+        """No C.3 that is tried could tell the line from one whose markup is right, so none explains it.
+
+        This is what makes stray exceptions cheap: no hypothesis is built for them.
+        """
+        line, due, book = sample.line, sample.due, self._case.contract.markup_terms
+        has_sizes = book.each(
+            lambda terms: any(
+                rule.when.min_amount or rule.when.above_amount is not None for rule in terms.rules
+            )
+        )
+        kind = with_day(with_currency(line.statement * 2 + line.is_refund, line.currency), due.captured_day)
+        is_right = sample.verdicts.takes(Finding.CONFORMS) & ~line.is_all_in
+        is_telling = (has_sizes[book.term_of_reading[due.markup_reading]] == 0) & (
+            not self._case.settings.markup_tolerance_bps
+        )
+        return np.asarray(is_telling & (find(kind, kind[is_right]) != ABSENT))
 
     def _for(
         self, statement: int, aspect: Aspect, sample: Ruling, rows: list[int], off_lines: dict[int, OffLine]
@@ -82,9 +106,15 @@ class Proposer:
                 whole = as_one([(day, terms) for day, terms in dated if isinstance(terms, MarkupTerms)])
                 if aspect == Aspect.DIRECTION:
                     yield from _directions(whole, DIRECTIONS[sample.due.direction[rows[0]]])
-                elif lines := [off_lines[row] for row in rows if row in off_lines]:
+                else:
+                    lines = [off_lines[row] for row in rows if row in off_lines]
                     wording = " ".join(self._case.readings["sentences"][own[-1]].as_py() or ())
                     yield from markup_hypotheses(whole, lines, wording)
+
+
+def _least_support(off_count: int) -> int:
+    """Among many unrelated exceptions, some change always happens to suit one or two."""
+    return 1 if off_count <= 2 else max(2, off_count // 8)
 
 
 @lru_cache(maxsize=4096)

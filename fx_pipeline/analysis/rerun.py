@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.analysis.hypothesis import CLAUSE_OF, NO_CALENDAR, SIZE_STEP, Aspect, Axis, Hypothesis
+from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import BATCH_LINES, Ints, Mask, coded, integers, places, with_column
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.domain.inputs import Reference
@@ -173,19 +174,24 @@ def rerun(case: Case, trials: Sequence[Trial], batches: Iterable[pa.Table]) -> I
     shifts = np.array([sum(change.rate_shift for change in trial.changes) for trial in trials])
     counts = np.bincount([trial.statement for trial in trials], minlength=len(case.corpus))
     firsts = np.cumsum(counts) - counts
-    for batch in batches:
-        statement = case.statement_of(batch)
-        wanted = np.flatnonzero(counts[statement])
-        if not len(wanted):
-            continue
-        for rows in np.array_split(wanted, -(-counts[statement].sum() // (2 * BATCH_LINES))):
-            lines, each = batch.select(LINE_COLUMNS).take(rows), counts[statement[rows]]
-            row = np.repeat(np.arange(len(rows)), each)
-            trial = np.arange(len(row)) + (firsts[statement[rows]] - (np.cumsum(each) - each))[row]
-            versions = coded(trial, changed.corpus["statement_version"])
-            copies = lines.drop_columns("statement_version").take(row)
-            after = Ruling(copies.append_column("statement_version", versions), changed, shifts)
-            yield Outcome(Ruling(lines, case), after, row)
+
+    def pieces() -> Iterator[tuple[pa.Table, Ints, Ints]]:
+        for batch in batches:
+            statement = case.statement_of(batch)
+            if piece_count := -(-counts[statement].sum() // BATCH_LINES):
+                for rows in np.array_split(np.flatnonzero(counts[statement]), piece_count):
+                    yield batch, rows, statement[rows]
+
+    def outcome(piece: tuple[pa.Table, Ints, Ints]) -> Outcome:
+        batch, rows, statement = piece
+        lines, each = batch.select(LINE_COLUMNS).take(rows), counts[statement]
+        row = np.repeat(np.arange(len(rows)), each)
+        trial = np.arange(len(row)) + (firsts[statement] - (np.cumsum(each) - each))[row]
+        versions = coded(trial, changed.corpus["statement_version"])
+        copies = with_column(lines.take(row), "statement_version", versions)
+        return Outcome(Ruling(lines, case), Ruling(copies, changed, shifts), row)
+
+    yield from in_parallel(outcome, pieces())
 
 
 def _as_statements(case: Case, trials: Sequence[Trial]) -> Case:

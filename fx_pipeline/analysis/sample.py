@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.analysis.rerun import LINE_COLUMNS, Case, Ruling
-from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, integers
+from fx_pipeline.domain.columns import ABSENT, BATCH_LINES, Ints, concatenated, integers
 from fx_pipeline.domain.schemas import LINES
+from fx_pipeline.rulebook.keys import find
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS
 
 LINES_A_FINDING = 24
@@ -32,7 +33,7 @@ def sample_lines(case: Case, statements: pa.Table, batches: Iterable[pa.Table]) 
     for batch in batches:
         statement, number = case.statement_of(batch), integers(batch["line"])
         keys = _keys(statement, number)
-        is_seen = np.isin(keys, exceptions, kind="sort") | (_tickets(keys) < bar[statement])
+        is_seen = (find(keys, exceptions) != ABSENT) | (_tickets(keys) < bar[statement])
         held.append(batch.select(LINE_COLUMNS).take(np.flatnonzero(is_seen)))
         if sum(map(len, held)) > room:
             held = [_thinned(case, held)]

@@ -13,8 +13,8 @@ from fx_pipeline.analysis.proposing import Proposer
 from fx_pipeline.analysis.rerun import Case, Outcome, Ruling, Trial, rerun
 from fx_pipeline.domain.columns import Ints, integers
 
-MOST_AN_ASPECT = 8
-_STATEMENTS_AT_ONCE = 1000
+_MOST_AN_ASPECT = 8
+_STATEMENTS_AT_ONCE = 500
 _PLACES_KEPT = 256
 _NOWHERE = np.iinfo(np.int64).max
 
@@ -23,21 +23,15 @@ _NOWHERE = np.iinfo(np.int64).max
 class Candidate:
     statement: int
     hypothesis: Hypothesis
-    off_count: int
-    """Sampled lines on which its aspect is off."""
+    least_support: int
     helped: set[int] = field(default_factory=set)
-    """The numbers of those that it puts right."""
+    """The numbers of the sampled lines that it puts right."""
     has_other_dates: bool = False
     """Some of those print another rate date than its terms give. This only orders ties."""
 
     @property
     def trial(self) -> Trial:
         return Trial(self.statement, (self.hypothesis,))
-
-    @property
-    def least_support(self) -> int:
-        """Among many unrelated exceptions, some change always happens to suit one."""
-        return 1 if self.off_count <= 2 else max(2, self.off_count // 8)
 
 
 def screened(case: Case, sample: pa.Table) -> list[Candidate]:
@@ -136,4 +130,4 @@ def _worth_verifying(rivals: Iterable[Candidate]) -> list[Candidate]:
         )
         if not gives_way and not any(2 * len(each.helped) < len(other.helped) for other in covering):
             kept.append(each)
-    return kept[:MOST_AN_ASPECT]
+    return kept[:_MOST_AN_ASPECT]

@@ -110,7 +110,7 @@ def history_sensor(context: dg.SensorEvaluationContext, store: Store) -> dg.RunR
     """Folds the history once period runs are over, or an escalation setting has changed."""
     settings = store.settings
     events = context.instance.get_latest_materialization_events(
-        map(dg.AssetKey, ("catalog", "statements", "causes"))
+        [dg.AssetKey(name) for name in ("catalog", "statements", "causes")]
     )
     runs = sorted(event.run_id for event in events.values() if event)
     seen = json.dumps([runs, escalation_settings(settings)])

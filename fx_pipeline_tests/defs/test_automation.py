@@ -3,7 +3,7 @@ from datetime import date
 import dagster as dg
 import pytest
 
-from fx_pipeline.defs.automation import inbox_sensor, stale_period_sensor
+from fx_pipeline.defs.automation import history_sensor, inbox_sensor, stale_period_sensor
 from fx_pipeline.defs.build import build_definitions
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.settings import load_settings
@@ -94,3 +94,22 @@ def test_every_period_asset_is_described_and_covers_the_stores_days():
         settings.first_day,
         settings.last_day,
     )
+
+
+def test_history_is_folded_once_period_runs_are_over_and_when_its_settings_change(daemon, monkeypatch):
+    assert daemon.tick(history_sensor) == []
+    write("data/a.txt", statement())
+    daemon.run("catalog_job")
+    daemon.run("period_job", "2026-03-06")
+    job = daemon.definitions.resolve_job_def("period_job")
+    in_flight = daemon.instance.create_run_for_job(job, tags={"dagster/partition": "2026-03-09"})
+    assert daemon.tick(history_sensor) == []
+    daemon.instance.report_run_failed(in_flight)
+    assert [daemon.tick(history_sensor) for _ in range(2)] == [[None], []]
+    daemon.run("history_job")
+    assert query("select band from {escalations}") == [("Not measured",)]
+
+    daemon.run("catalog_job")
+    assert daemon.tick(history_sensor) == []
+    monkeypatch.setenv("FX_ESCALATION_MIN_LINES", "1")
+    assert daemon.tick(history_sensor) == [None]
