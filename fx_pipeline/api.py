@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.errors import Refusal, UserError
+from fx_pipeline.domain.locations import located
 from fx_pipeline.domain.progress import progress_bar, quietly
 from fx_pipeline.domain.schemas import FINDINGS
 from fx_pipeline.domain.settings import Settings, load_settings
@@ -90,4 +91,4 @@ class Results:
 
 
 def _paths(given: Paths) -> list[Path]:
-    return [Path(given)] if isinstance(given, str | os.PathLike) else [Path(each) for each in given]
+    return [located(given)] if isinstance(given, str | os.PathLike) else list(map(located, given))

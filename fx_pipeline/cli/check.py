@@ -7,10 +7,11 @@ from typing import Any
 import click
 
 from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
-from fx_pipeline.cli.options import paths_argument, store_option
+from fx_pipeline.cli.options import FILE, paths_argument, store_option
 from fx_pipeline.cli.output import say, say_refusals
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.findings import Status
+from fx_pipeline.domain.locations import is_within
 from fx_pipeline.domain.progress import progress_bar
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.judging import Judged
@@ -19,16 +20,14 @@ from fx_pipeline.reports.records import statement_records, to_json
 from fx_pipeline.reports.rows import ROW_ENDINGS, row_writer
 from fx_pipeline.reports.terminal import NotableLines, check_report, totals
 
-_FILE = click.Path(dir_okay=False, path_type=Path)
-
 
 @click.command("check")
 @paths_argument
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a statement.")
-@click.option("--out", type=_FILE, help="Write a row a line, as .parquet or .csv.")
-@click.option("--contract", multiple=True, type=_FILE, help="A contract or terms file for every merchant.")
-@click.option("--rates", multiple=True, type=_FILE, help="A rate sheet, or an ECB file.")
-@click.option("--calendar", multiple=True, type=_FILE, help="A list of closed days.")
+@click.option("--out", type=FILE, help="Write a row a line, as .parquet or .csv.")
+@click.option("--contract", multiple=True, type=FILE, help="A contract or terms file for every merchant.")
+@click.option("--rates", multiple=True, type=FILE, help="A rate sheet, or an ECB file.")
+@click.option("--calendar", multiple=True, type=FILE, help="A list of closed days.")
 @click.option("--holidays", metavar="NAME", help="A named calendar to add, such as TARGET or GB.")
 @click.option("--date-order", metavar="DMY|MDY", help="Settles dates such as 03/04/2026.")
 @click.option("--decimal-mark", metavar="point|comma", help="Settles numbers such as 1,234.")
@@ -78,5 +77,5 @@ def command(
 def _check_out(out: Path, inputs: tuple[Path, ...]) -> None:
     if out.suffix.lower() not in ROW_ENDINGS:
         raise UserError(f"--out writes {' or '.join(ROW_ENDINGS)}, not {out.suffix or out.name}")
-    if out.exists() and any(out.resolve().is_relative_to(each.resolve()) for each in inputs):
+    if out.exists() and any(is_within(out, each) for each in inputs):
         raise UserError(f"--out would write over {out}, which is among the inputs")

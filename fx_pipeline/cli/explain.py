@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
-from fx_pipeline.cli.options import store_option
+from fx_pipeline.cli.options import FILE, store_option
 from fx_pipeline.cli.output import say
 from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.locations import is_within
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.explaining import explain
 from fx_pipeline.pipeline.stored_version import Choice
@@ -24,9 +25,7 @@ _FORMATS = {".json": explanation.as_json, ".txt": explanation.as_text}
 @click.option("--currency", help="The settlement currency, when the id stands in several.")
 @click.option("--version", help="A number from 1, oldest first, or a statement_version.  [default: the last]")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write an audit export, as .json or .txt."
-)
+@click.option("--out", type=FILE, help="Write an audit export, as .json or .txt.")
 @store_option
 def command(
     statement: str, line: int | None, as_json: bool, out: Path | None, store: Path | None, **which: str | None
@@ -36,7 +35,7 @@ def command(
         raise UserError(f"--out writes {' or '.join(_FORMATS)}, not {out.suffix or out.name}")
     keep_pandas_unloaded()
     settings = load_settings(store=store)
-    if out and out.resolve().is_relative_to(settings.store.resolve()):
+    if out and is_within(out, settings.store):
         raise UserError(f"--out would write inside the store, {settings.store}")
     found = explain(Choice(statement, **which), line, settings)
     if not out:

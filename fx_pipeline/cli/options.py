@@ -2,10 +2,22 @@
 
 import getpass
 from pathlib import Path
+from typing import Any
 
 import click
 
-FOLDER = click.Path(file_okay=False, path_type=Path)
+from fx_pipeline.domain.locations import is_url, located
+
+
+class Location(click.Path):
+    """A local path or an s3:// URL."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return located(value) if is_url(value) else super().convert(value, param, ctx)
+
+
+FOLDER = Location(file_okay=False, path_type=Path)
+FILE = Location(dir_okay=False, path_type=Path)
 
 
 def _who(context: click.Context, option: click.Parameter, name: str | None) -> str:
@@ -14,7 +26,11 @@ def _who(context: click.Context, option: click.Parameter, name: str | None) -> s
     return name or getpass.getuser()
 
 
-store_option = click.option("--store", type=FOLDER, help="The store.  [default: .fx-store]")
-inbox_option = click.option("--inbox", type=FOLDER, help="The inbox.  [default: data]")
+store_option = click.option(
+    "--store", type=FOLDER, help="The store: a folder or an s3:// URL.  [default: .fx-store]"
+)
+inbox_option = click.option(
+    "--inbox", type=FOLDER, help="The inbox: a folder or an s3:// URL.  [default: data]"
+)
 by_option = click.option("--by", callback=_who, help="Who is recorded.  [default: your login]")
-paths_argument = click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path))
+paths_argument = click.argument("paths", nargs=-1, required=True, type=Location(path_type=Path))

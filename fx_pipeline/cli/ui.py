@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from fx_pipeline.cli.options import inbox_option, store_option
+from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.catalog.refresh import with_last_inbox
 
@@ -21,9 +22,14 @@ def command(port: int, inbox: Path | None, store: Path | None) -> None:
 
     Unless an inbox is set, it watches the one that this store was last run on.
     """
+    from fx_pipeline.defs.cluster import check_cluster
     from fx_pipeline.defs.home import dagster_home
 
     settings = with_last_inbox(load_settings(inbox=inbox, store=store))
+    if settings.executor == "celery":
+        check_cluster()
+        if not os.environ.get("DAGSTER_HOME"):
+            raise UserError("executor=celery needs DAGSTER_HOME, with a dagster.yaml that names PostgreSQL")
     variables = {
         "DAGSTER_HOME": dagster_home(settings.store),
         "FX_INBOX": settings.inbox,

@@ -13,6 +13,7 @@ from fx_pipeline.defs.automation import (
     stale_period_sensor,
 )
 from fx_pipeline.defs.checks import period_checks
+from fx_pipeline.defs.cluster import executor
 from fx_pipeline.defs.resources import Store
 from fx_pipeline.domain.settings import DAYS_AHEAD, Settings
 
@@ -27,6 +28,5 @@ def build_definitions(settings: Settings) -> dg.Definitions:
         schedules=[nightly(settings.nightly_cron)],
         sensors=[inbox_sensor, stale_period_sensor, history_sensor],
         resources={"store": Store(inbox=str(settings.inbox.resolve()), root=str(settings.store.resolve()))},
-        # A process for each step would cost more than most steps do.
-        executor=dg.in_process_executor,
+        executor=executor(settings),
     )

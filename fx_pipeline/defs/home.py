@@ -10,9 +10,12 @@ import dagster as dg
 from filelock import FileLock
 from sqlalchemy.exc import DBAPIError
 
+from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.store.files import create_store
 
+_BESIDE_A_BUCKET = Path(".fx-store/remote")
 _INSTANCE_SETTINGS = """\
 telemetry:
   enabled: false
@@ -25,11 +28,18 @@ concurrency:
 
 
 def dagster_home(store: Path) -> Path:
-    """DAGSTER_HOME if the user runs an instance of their own, and otherwise a folder in the store."""
+    """DAGSTER_HOME if the user runs an instance of their own, and otherwise a folder in the store.
+
+    SQLite cannot live in a bucket, so such a store's history is kept on this machine.
+    """
     if own := os.environ.get("DAGSTER_HOME"):
         return Path(own).expanduser().resolve()
+    if is_remote(store):
+        store = _BESIDE_A_BUCKET / digest(str(store))
+        store.mkdir(parents=True, exist_ok=True)
+    else:
+        create_store(store)
     home = store.resolve() / "dagster"
-    create_store(store)
     with FileLock(store / ".dagster.lock"):
         if not home.exists():
             _create(home)

@@ -46,7 +46,10 @@ class Outcome:
 
 def materialise(settings: Settings, periods: Sequence[date], progress: Progress) -> Outcome:
     """The catalog, one run a period, then the history. A period that fails does not stop the others."""
-    definitions, outcome = build_definitions(settings), Outcome()
+    definitions, outcome = (
+        build_definitions(settings.model_copy(update={"executor": "in-process"})),
+        Outcome(),
+    )
     with storage_errors(), dg.DagsterInstance.from_config(str(dagster_home(settings.store))) as instance:
 
         def execute(job_name: str, period: date | None) -> None:

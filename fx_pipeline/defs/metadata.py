@@ -21,7 +21,7 @@ def column_schema(name: str) -> dict[str, dg.TableSchema]:
 
 def written(period: Period, name: str, rows: int, **more: Any) -> dg.MaterializeResult[None]:
     fingerprint = period.snapshot.fingerprint(period.day)
-    path = dg.MetadataValue.path(period.tables.path(name, period.day))
+    path = dg.MetadataValue.path(str(period.tables.path(name, period.day)))
     return dg.MaterializeResult(
         metadata={"dagster/partition_row_count": rows, "path": path, "fingerprint": fingerprint, **more}
     )

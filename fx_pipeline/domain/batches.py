@@ -103,7 +103,7 @@ def evened(batches: Batches, schema: pa.Schema) -> Batches:
     return Lazy(len(plans), made)
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def in_parallel(work: Callable[[T], R], items: Iterable[T], workers: int = _WORKERS) -> Iterator[R]:
     """`map`, a few items ahead on threads. Arrow and NumPy work outside Python's lock."""
     items = iter(items)
     if len(first := list(islice(items, 2))) < 2:
@@ -113,10 +113,10 @@ def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
 
     items, pending = chain(iter(first), items), deque[Future[R]]()
     del first
-    with ThreadPoolExecutor(_WORKERS) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
-            if len(pending) > _WORKERS:
+            if len(pending) > workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -14,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PlainValidator,
     SecretStr,
     StringConstraints,
     ValidationError,
@@ -21,6 +22,7 @@ from pydantic import (
 )
 
 from fx_pipeline.domain.errors import UserError, invalid_fields
+from fx_pipeline.domain.locations import is_url, located
 from fx_pipeline.domain.terms import Direction
 
 SETTINGS_FILE = Path("fx-pipeline.toml")
@@ -47,6 +49,13 @@ def _mark(value: Any) -> Any:
     return {"point": ".", "comma": ","}.get(str(value).lower(), value)
 
 
+def _location(value: Any) -> Path:
+    if not (isinstance(value, str | os.PathLike) or is_url(value)):
+        raise ValueError("give a folder or an s3:// URL")
+    return located(value)
+
+
+Location = Annotated[Path, PlainValidator(_location)]
 Pairs = BeforeValidator(_pairs)
 Capitals = Annotated[str, StringConstraints(to_upper=True, min_length=1)]
 DateOrder = Annotated[Literal["DMY", "MDY", "YMD"], BeforeValidator(lambda value: str(value).upper())]
@@ -61,14 +70,16 @@ ColumnName = Literal[
 class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", protected_namespaces=(), defer_build=True)
 
-    inbox: Path = Path("data")
-    store: Path = Path(".fx-store")
+    inbox: Location = Path("data")
+    store: Location = Path(".fx-store")
     first_day: date = date(2020, 1, 1)
     rate_tolerance_bps: Tolerance = Decimal(5)
     markup_tolerance_bps: Tolerance = Decimal(0)
     markup_direction: Direction | None = None
     sample_lines: int = Field(default=200, ge=1, le=100_000)
     nightly_cron: str = "0 2 * * *"
+    executor: Literal["in-process", "celery"] = "in-process"
+    redelivery_seconds: int = Field(default=900, ge=1)
 
     escalation_amber: Percent = Decimal(1)
     escalation_red: Percent = Decimal(5)

@@ -8,7 +8,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.schemas import CORPUS, EVAL_SCORES, STATEMENT_COLUMNS
 from fx_pipeline.evaluation.answers import Row
 from fx_pipeline.evaluation.labels import disputes, gradable, labelled_lines
@@ -105,8 +104,8 @@ def _transactions(period: Period, labels: pa.Table) -> dict[str, dict[int, str]]
 
 
 def _text(period: Period, header: Row) -> str:
-    copy = StateFolder(period.tables.root).input_copy(header["source_sha256"])
-    return printed_text(Source(header["source_file"], copy.read_bytes()))
+    state = StateFolder(period.tables.root)
+    return printed_text(state.input_source(header["source_sha256"], header["source_file"]))
 
 
 def score_totals(scores: pa.Table) -> dict[str, int]:

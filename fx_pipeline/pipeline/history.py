@@ -59,12 +59,8 @@ def _finding_counts(tables: PeriodTables) -> Iterator[pa.Table]:
 
 def _stamp(tables: PeriodTables, settings: Settings) -> Stamp:
     """Taken before the tables are read, so that a period which changes meanwhile leaves the fold stale."""
-    stamps = [
-        (f"{name}/{day}", stamp)
-        for name in ("impacts", "statements", "causes")
-        for day in tables.periods(name)
-        if (stamp := tables.stamp(name, day))
-    ]
+    found = tables.stamps(("impacts", "statements", "causes"))
+    stamps = [(f"{name}/{day}", stamp) for (name, day), stamp in found.items()]
     made_from = [(name, astuple(stamp)) for name, stamp in stamps]
     return Stamp(
         digest([made_from, escalation_settings(settings), code_version()]),

@@ -8,7 +8,10 @@ from pathlib import Path
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.errors import BadInput, UserError
 from fx_pipeline.domain.inputs import DEFAULT, Source
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.ingest.statements import TABLE_ENDINGS
+from fx_pipeline.store import objects
+from fx_pipeline.store.files import Mark, mark_of
 
 _NOT_INPUTS = {"readme", "readme.md", "readme.txt", "fx-pipeline.toml", "thumbs.db", "desktop.ini"}
 _STILL_ARRIVING = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
@@ -45,6 +48,8 @@ class Place:
 
 def list_inbox(inbox: Path, store: Path) -> dict[str, Path]:
     """Its files by relative path, sorted, less hidden files, unfinished uploads and the store."""
+    if is_remote(inbox):
+        return {name: path for name, (path, _) in marked_files(inbox, store).items()}
     if not inbox.is_dir():
         raise UserError(f"the inbox {inbox} is not a folder; `fx-pipeline demo {inbox}` writes a sample one")
 
@@ -63,6 +68,19 @@ def list_inbox(inbox: Path, store: Path) -> dict[str, Path]:
     return dict(sorted(found.items()))
 
 
+def marked_files(inbox: Path, store: Path) -> dict[str, tuple[Path, Mark]]:
+    """The same files, each with its mark. A bucket has no folders, so an unused prefix is an empty inbox."""
+    if not is_remote(inbox):
+        return {name: (path, mark_of(path)) for name, path in list_inbox(inbox, store).items()}
+    store_prefix = f"{store}/".removeprefix(f"{str(inbox).rstrip('/')}/")
+    return {
+        name: (inbox / name, mark)
+        for name, mark in sorted(objects.marks(inbox).items())
+        if all(map(_is_input, name.split("/")))
+        and not (store_prefix and name.startswith(store_prefix) and is_remote(store))
+    }
+
+
 def read_source(path: Path, name: str) -> Source:
     """Refuses a file past its size limit without reading it."""
     ending = path.suffix.lower()
@@ -71,15 +89,21 @@ def read_source(path: Path, name: str) -> Source:
     else:
         limit = limits.MAX_DOCUMENT_BYTES if ending in (".pdf", ".docx") else limits.MAX_TEXT_BYTES
     try:
-        if path.stat().st_size > limit:
+        source = objects.source_at(path, name, limit) if is_remote(path) else _local_source(path, name, limit)
+        if not source:
             raise BadInput(f"the file is past the limit of {limit // 2**20:,} MiB for its kind")
-        if not path.is_file():
-            raise BadInput("not a regular file")
-        source = Source.at(path, name)
         source.sha256  # noqa: B018 (hashed now, so that a file which cannot be read is refused here)
         return source
     except OSError as error:
-        raise BadInput(f"cannot be read: {error.strerror}") from None
+        raise BadInput(f"cannot be read: {error.strerror or 'No such object'}") from None
+
+
+def _local_source(path: Path, name: str, most_bytes: int) -> Source | None:
+    if path.stat().st_size > most_bytes:
+        return None
+    if not path.is_file():
+        raise BadInput("not a regular file")
+    return Source.at(path, name)
 
 
 def printable(path: str) -> str:

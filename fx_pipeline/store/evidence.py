@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.columns import ABSENT, integers, places
+from fx_pipeline.store.files import readable
 from fx_pipeline.store.parquet import opened
 from fx_pipeline.store.tables import KEPT_AT_KEY, PeriodTables, Stamp, stamp_of
 
@@ -30,11 +31,11 @@ class StoredFile:
 
     @property
     def kept_at(self) -> str | None:
-        kept_at = (pq.read_metadata(self.path).metadata or {}).get(KEPT_AT_KEY)
+        kept_at = (pq.read_metadata(readable(self.path)).metadata or {}).get(KEPT_AT_KEY)
         return kept_at.decode() if kept_at else None
 
     def read(self) -> pa.Table:
-        with pq.ParquetFile(self.path) as file:
+        with pq.ParquetFile(readable(self.path)) as file:
             return file.read()
 
     def holds(self, version: str) -> bool:
@@ -45,7 +46,7 @@ class StoredFile:
     ) -> Iterator[pa.Table]:
         bounds: dict[str, tuple[Any, Any]] = {"statement_version": (version, version)}
         bounds |= {"line": lines} if lines else {}
-        with opened(self.path) as file:
+        with opened(readable(self.path)) as file:
             for group in range(file.num_row_groups):
                 if not _may_hold(file.metadata.row_group(group), bounds):
                     continue

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import date
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -18,8 +18,18 @@ from fx_pipeline.domain.batches import Batches, Spool, in_line_order, in_paralle
 from fx_pipeline.domain.columns import BATCH_LINES, as_text, columns_of, integers, places, table_of, whole
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
-from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
-from fx_pipeline.store.files import create_store, read_json, replacing, write_json
+from fx_pipeline.domain.locations import is_remote
+from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS, TABLES, WHOLE_TABLES
+from fx_pipeline.store import drafts, objects
+from fx_pipeline.store.files import (
+    create_store,
+    names_in,
+    read_json,
+    readable,
+    reading_each,
+    replacing,
+    write_json,
+)
 from fx_pipeline.store.parquet import Writer, row_groups
 
 _SHARED = [*STATEMENT_COLUMNS, "source_file", "source_sha256"]
@@ -34,10 +44,17 @@ class CatalogFolder:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """One refresh at a time. The system frees the lock when its holder dies."""
+        """On a disk, one refresh at a time. The system frees the lock when its holder dies."""
         create_store(self._store_root)
-        with FileLock(self._store_root / ".catalog.lock"):
+        with nullcontext() if is_remote(self.root) else FileLock(self._store_root / ".catalog.lock"):
             yield
+
+    def sweep_drafts(self) -> None:
+        """A bucket has none: an object is uploaded whole or not at all."""
+        if not is_remote(self.root):
+            drafts.sweep(
+                self._store_root, {"catalog", "state", "verdicts", "versions", *TABLES, *WHOLE_TABLES}
+            )
 
     def get(self, name: str) -> Any:
         return read_json(self.root / f"{name}.json")
@@ -45,14 +62,14 @@ class CatalogFolder:
     def put(self, name: str, record: Any) -> None:
         write_json(self.root / f"{name}.json", record)
 
-    def has(self, name: str) -> bool:
-        return (self.root / f"{name}.json").exists()
+    def get_all(self, folder: str) -> Iterator[Any]:
+        return reading_each(self.root, self.get, self.names(folder))
 
     def names(self, folder: str) -> list[str]:
-        return sorted(f"{folder}/{path.stem}" for path in (self.root / folder).glob("*.json"))
+        return [f"{folder}/{name}" for name in names_in(self.root / folder, ".json")]
 
     def get_table(self, name: str) -> pa.Table:
-        with pq.ParquetFile(self.root / f"{name}.parquet") as file:
+        with pq.ParquetFile(readable(self.root / f"{name}.parquet")) as file:
             return file.read()
 
     def put_table(self, name: str, table: pa.Table) -> None:
@@ -62,7 +79,7 @@ class CatalogFolder:
         _write_batches(self.root / f"{name}.parquet", batches, schema)
 
     def get_batches(self, name: str, columns: Sequence[str] | None = None) -> Batches:
-        return row_groups(self.root / f"{name}.parquet", columns)
+        return row_groups(readable(self.root / f"{name}.parquet"), columns)
 
     def put_shard(self, shard: str, parsed: Parsed) -> None:
         """Lines are sorted by statement, so that one statement's are found in a row group or two."""
@@ -71,31 +88,34 @@ class CatalogFolder:
         periods = set(pc.unique(corpus["period_end"]).to_pylist())
         for period in periods:
             own = corpus.filter(pc.equal(corpus["period_end"], period))
-            _write_batches(self._shard_path(shard, period, "corpus"), [own], CORPUS)
+            _write_batches(self.shard_path(shard, period, "corpus"), [own], CORPUS)
         for period, batches in by_period:
-            _write_batches(self._shard_path(shard, period, "lines"), batches, LINES)
+            _write_batches(self.shard_path(shard, period, "lines"), batches, LINES)
             periods.remove(period)
         for period in periods:
-            _write_batches(self._shard_path(shard, period, "lines"), [], LINES)
+            _write_batches(self.shard_path(shard, period, "lines"), [], LINES)
 
     def shard_batches(
         self, shard: str, period: date, name: str, columns: Sequence[str] | None = None
     ) -> Batches:
         """Text that repeats is dictionary-encoded."""
-        return row_groups(self.shard_path(shard, period, name), columns)
+        path = self.shard_path(shard, period, name)
+        try:
+            return row_groups(readable(path), columns)
+        except FileNotFoundError:
+            raise UserError(
+                f"{path} is missing; delete {self.root.parent} and the next run rebuilds it"
+            ) from None
 
     def drop_other_versions(self) -> None:
+        if is_remote(self.root):
+            objects.remove_all_but(self.root)
+            return
         for folder in self.root.parent.iterdir():
             if folder != self.root:
                 shutil.rmtree(folder, ignore_errors=True)
 
     def shard_path(self, shard: str, period: date, name: str) -> Path:
-        path = self._shard_path(shard, period, name)
-        if not path.exists():
-            raise UserError(f"{path} is missing; delete {self.root.parent} and the next run rebuilds it")
-        return path
-
-    def _shard_path(self, shard: str, period: date, name: str) -> Path:
         return self.root / "shards" / shard / f"{period}.{name}.parquet"
 
 

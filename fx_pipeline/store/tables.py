@@ -1,9 +1,10 @@
 """STORE/<table>/period=YYYY-MM-DD/data.parquet, each stamped with what it was made from."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, astuple, dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -11,12 +12,28 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.columns import BATCH_LINES, digest, lines_of
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
-from fx_pipeline.store.files import check_format, create_store, read_json, replacing, write_json
+from fx_pipeline.store import objects
+from fx_pipeline.store.files import (
+    Mark,
+    check_format,
+    create_store,
+    mark_of,
+    names_in,
+    read_json,
+    readable,
+    reading_each,
+    replacing,
+    write_json,
+)
 from fx_pipeline.store.parquet import Writer, opened
 
 _STAMP_KEY = b"fx_pipeline.stamp"
 KEPT_AT_KEY = b"fx_pipeline.kept_at"
+_NOTED_STAMPS = "stamps.json"
+_PERIOD_FILE = re.compile(r"period=(\d{4}-\d\d-\d\d)/data\.parquet")
 _VERSION = "statement_version"
 _EVIDENCE = ("corpus", "lines", "readings", "rates", "calendar_days", "findings", "causes", "statements")
 
@@ -34,7 +51,7 @@ class Stamp:
 
 def stamp_of(path: Path) -> Stamp | None:
     try:
-        return Stamp(**json.loads(pq.read_metadata(path).metadata[_STAMP_KEY]))
+        return Stamp(**json.loads(pq.read_metadata(readable(path)).metadata[_STAMP_KEY]))
     except (OSError, pa.ArrowInvalid, KeyError, TypeError):
         return None
 
@@ -55,15 +72,52 @@ class PeriodTables:
         return self.root / name / (f"period={period}" if period else "") / "data.parquet"
 
     def periods(self, name: str) -> list[date]:
-        files = (self.root / name).glob("period=????-??-??/data.parquet")
-        return sorted(date.fromisoformat(file.parent.name.removeprefix("period=")) for file in files)
+        return sorted(self._marks(name))
+
+    def stamps(self, names: Sequence[str] = tuple(TABLES)) -> dict[tuple[str, date], Stamp]:
+        """Of every period of these tables. It opens only the files that changed since it was last asked."""
+        noted = read_json(self.root / _NOTED_STAMPS) or {}
+        listings = zip(names, reading_each(self.root, self._marks, names), strict=True)
+        files = {
+            (name, day): digest([name, day, mark])
+            for name, marks in listings
+            for day, mark in sorted(marks.items())
+        }
+        if new := [file for file, key in files.items() if key not in noted.get(file[0], {})]:
+            stamps = dict(zip(new, reading_each(self.root, lambda file: self.stamp(*file), new), strict=True))
+            earlier, noted = noted, noted | {name: {} for name in names}
+            for file, key in files.items():
+                if (
+                    fields := astuple(stamp)
+                    if (stamp := stamps.get(file))
+                    else earlier.get(file[0], {}).get(key)
+                ):
+                    noted[file[0]][key] = fields
+            # It only saves time, and a reader may have no right to write.
+            with suppress(OSError, UserError):
+                write_json(self.root / _NOTED_STAMPS, noted)
+        return {
+            file: Stamp(*noted[file[0]][key]) for file, key in files.items() if key in noted.get(file[0], {})
+        }
+
+    def _marks(self, name: str) -> dict[date, Mark]:
+        folder = self.root / name
+        if is_remote(folder):
+            marks = objects.marks(folder)
+        else:
+            marks = {
+                f"{each}/data.parquet": mark_of(f"{folder}/{each}/data.parquet")
+                for each in names_in(folder, "")
+            }
+        matches = ((_PERIOD_FILE.fullmatch(file), mark) for file, mark in marks.items())
+        return {date.fromisoformat(match[1]): mark for match, mark in matches if match and mark}
 
     def stamp(self, name: str, period: date | None) -> Stamp | None:
         """None when the table is absent or damaged. Either way the next run makes it again."""
         return stamp_of(self.path(name, period))
 
     def read(self, name: str, period: date | None, columns: Sequence[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(self.path(name, period)) as file:
+        with pq.ParquetFile(readable(self.path(name, period))) as file:
             return file.read(columns)
 
     def batches(
@@ -74,7 +128,7 @@ class PeriodTables:
         Text that repeats is dictionary-encoded.
         """
         waiting = None
-        with opened(self.path(name, period)) as file:
+        with opened(readable(self.path(name, period))) as file:
             for batch in file.iter_batches(size, columns=columns):
                 table = pa.Table.from_batches([batch])
                 waiting = table if waiting is None else pa.concat_tables([waiting, table])

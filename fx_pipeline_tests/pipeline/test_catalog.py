@@ -11,6 +11,7 @@ import pytest
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.evaluation.period_checks import check_labels, check_sample, write_scores
 from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.period_causes import write_causes
 from fx_pipeline.pipeline.periods import Period
 from fx_pipeline.pipeline.planner import stale_periods
 from fx_pipeline.reading.reader import ClauseReader
@@ -35,6 +36,7 @@ def night(**flags):
         assert check_sample(period)[1] == []
         period.write_impacts()
         period.write_statements()
+        write_causes(period)
         period.write_labels()
         check_labels(period)
         write_scores(period)

@@ -1,77 +1,75 @@
 """Compares the inbox with the log, and copies what is new into the store."""
 
 import hashlib
-from pathlib import Path
 
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.limits import PART_BYTES
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
-from fx_pipeline.pipeline.catalog.ledger import LOG, Ledger
-from fx_pipeline.pipeline.inbox import list_inbox, read_source
+from fx_pipeline.pipeline.catalog.ledger import LOG, Item, Ledger
+from fx_pipeline.pipeline.inbox import Role, marked_files, read_source
+from fx_pipeline.store.files import writing_each
 from fx_pipeline.store.shards import CatalogFolder
 from fx_pipeline.store.state import StateFolder
 
 SEEN = "seen"
-
-
-def marks(files: dict[str, Path]) -> dict[str, list[int]]:
-    """What changes whenever a file does. Copy tools can set its mtime, but not its ctime."""
-    found = {}
-    for name, path in files.items():
-        try:
-            status = path.stat()
-            found[name] = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-        except OSError:
-            found[name] = []
-    return found
+"""By path: the file's mark, and the SHA-256 of what it held under that mark."""
 
 
 def take_in(
-    ledger: Ledger, state: StateFolder, folder: CatalogFolder, settings: Settings, progress: Progress
-) -> None:
-    """Opens only the files whose marks changed, and logs one event if the inbox did."""
-    files = list_inbox(settings.inbox, settings.store)
-    now, seen = marks(files), folder.get(SEEN) or {}
-    touched = [
-        name
-        for name in files
-        if seen.get(name) != now[name] or name not in ledger.live or ledger.live[name].unreadable
-    ]
-    changed: dict[str, Record] = {}
-    for name in progress(touched, "Copying new files"):
+    state: StateFolder, folder: CatalogFolder, settings: Settings, progress: Progress
+) -> list[str] | None:
+    """Opens only the files whose marks changed, and logs one event if the inbox did.
+
+    It gives the notices for a person, or None when another refresh logged an event first.
+    """
+    # The log is read before the inbox, so an event never undoes a later one.
+    ledger = Ledger(state.records(log := state.names(LOG)))
+    files, seen = marked_files(settings.inbox, settings.store), folder.get(SEEN) or {}
+    held = {name: item.sha256 for name, item in ledger.live.items()}
+    touched = [name for name in files if not held.get(name) or seen.get(name) != [files[name][1], held[name]]]
+
+    def copied(name: str) -> Record:
         try:
-            source = read_source(files[name], name)
+            source = read_source(files[name][0], name)
             state.keep_input(source)
-            content: Record = {"sha256": source.sha256}
         except BadInput as damage:
-            content = {"unreadable": damage.cause}
-        known = ledger.live.get(name)
-        if not known or (known.sha256, known.unreadable) != (
-            content.get("sha256"),
-            content.get("unreadable"),
-        ):
-            is_longer = (
-                "sha256" in content and known and known.sha256 and _extends(source, known.sha256, state)
-            )
-            changed[name] = content | {"extends": True} if is_longer else content
+            return {"unreadable": damage.cause}
+        return {"sha256": source.sha256}
 
-    removed = sorted(set(ledger.live) - set(files))
+    changed: dict[str, Record] = {}
+    contents = writing_each(settings.inbox if is_remote(settings.inbox) else state.root, copied, touched)
+    for name, content in zip(progress(touched, "Copying new files"), contents, strict=True):
+        known, held[name] = ledger.live.get(name), content.get("sha256")
+        if not known or (known.sha256, known.unreadable) != (held[name], content.get("unreadable")):
+            changed[name] = content | {"extends": True} if _extends(held[name], known, state) else content
+
+    removed, archived = sorted(set(ledger.live) - set(files)), set(ledger.archived)
     if changed or removed or settings.parsing != ledger.parsing:
-        name = state.append(
-            LOG, {"kind": "listing", "changed": changed, "removed": removed, "parsing": settings.parsing}
-        )
-        ledger.apply(state.get(name) or {})
-    if now != seen:
+        event = {"kind": "listing", "changed": changed, "removed": removed, "parsing": settings.parsing}
+        if not (logged := state.append_after(LOG, log, event)):
+            return None
+        ledger.apply(logged)
+    if (now := {name: [mark, held[name]] for name, (_, mark) in files.items()}) != seen:
         folder.put(SEEN, now)
+    return [
+        f"{path} has left the inbox and still serves; `fx-pipeline withdraw {path}` stops that."
+        for path, item in ledger.archived.items()
+        if path not in archived and item.place.role != Role.LABELS
+    ]
 
 
-def _extends(source: Source, earlier_sha256: str, state: StateFolder) -> bool:
-    left, digest = state.input_copy(earlier_sha256).stat().st_size, hashlib.sha256()
-    with state.input_copy(source.sha256).open("rb") as file:
+def _extends(sha256: str | None, known: Item | None, state: StateFolder) -> bool:
+    """Whether it begins with what the file last held. One that grew while it was copied may yet do so."""
+    while known and not known.sha256:
+        known = known.earlier
+    if not (known and known.sha256 and sha256):
+        return bool(known)
+    left, digest = state.input_copy(known.sha256).stat().st_size, hashlib.sha256()
+    with state.input_copy(sha256).open("rb") as file:
         while piece := file.read(min(left, PART_BYTES)):
             digest.update(piece)
             left -= len(piece)
-    return digest.hexdigest() == earlier_sha256
+    return digest.hexdigest() == known.sha256

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -35,11 +36,11 @@ class Item:
         """The ending decides which reader gets the bytes, so it is part of what a file is."""
         return self.sha256, PurePosixPath(self.path).suffix.lower()
 
-    @property
+    @cached_property
     def place(self) -> Place:
         return Place.of(self.path)
 
-    @property
+    @cached_property
     def id(self) -> str:
         return digest([self.path, self.sha256, self.parsing])
 

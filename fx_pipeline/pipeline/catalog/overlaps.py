@@ -32,7 +32,7 @@ def replays(
     """Questions by statement version. Only shards not seen before are compared with the rest."""
     statements = Counter(merchant for merchant, _, _ in set(map(key_of, every_entry)))
     pieces = {(each["shard"], each["period_end"]) for each in every_entry if statements[each["merchant"]] > 1}
-    covered = {tuple(piece) for name in folder.names(_FOLDER) for piece in folder.get(name)}
+    covered = {tuple(piece) for known in folder.get_all(_FOLDER) for piece in known}
     if new := sorted(pieces - covered):
         name = f"{_FOLDER}/{digest(new)}"
         found = namesakes(_lines(new, folder), _COLUMNS, _lines(pieces - set(new), folder))

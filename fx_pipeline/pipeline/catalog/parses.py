@@ -1,14 +1,16 @@
-"""Parses each logged file once, from its copy in the store, and keeps the outcome."""
+"""Parses each logged file of statements once, from its copy in the store, and keeps the outcome."""
 
+import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
 from fx_pipeline.domain.columns import digest
-from fx_pipeline.domain.errors import BadInput, Refusal, UserError
+from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
@@ -16,16 +18,16 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.catalog.ledger import Item
 from fx_pipeline.pipeline.confirmations import text_id
-from fx_pipeline.pipeline.inbox import Place, Role
 from fx_pipeline.pipeline.provisions import own_provisions, widest_span
 from fx_pipeline.pipeline.resolve import PROVISION_COLUMNS
 from fx_pipeline.pipeline.scan import scan
-from fx_pipeline.pipeline.supporting import Supporting, read_supporting
+from fx_pipeline.store.files import reading_each
 from fx_pipeline.store.shards import CatalogFolder
 from fx_pipeline.store.state import StateFolder
 
 _OUTCOMES = "outcomes"
-_FILES = "files"
+# Many small files share an object, and a killed refresh loses no more work than this.
+_NOTE_EVERY_SECONDS = 10
 
 
 def statement_outcomes(
@@ -33,8 +35,8 @@ def statement_outcomes(
 ) -> dict[str, Record]:
     """By item id: its `statements`, or the `row` and `cause` of its refusal."""
     outcomes: dict[str, Record] = {}
-    for name in folder.names(_OUTCOMES):
-        outcomes |= folder.get(name)
+    for known in folder.get_all(_OUTCOMES):
+        outcomes |= known
 
     # In one scan a name must tell the file, and one set of settings must serve.
     rounds: dict[tuple[str, int], dict[str, Item]] = defaultdict(dict)
@@ -43,57 +45,30 @@ def statement_outcomes(
         uses[item.path] += 1
         rounds[digest(item.parsing), uses[item.path]][item.path] = item
 
+    new: dict[str, Record] = {}
+    noted = time.monotonic()
     for by_path in rounds.values():
         pending = list(by_path.values())
-        sources = (_source(item, state) for item in progress(pending, "Reading statements"))
+        sources = reading_each(
+            state.root, partial(source_of, state=state), progress(pending, "Reading statements")
+        )
         for read in scan(sources, Settings.model_validate(pending[0].parsing)):
-            new = _outcomes_of(read, by_path, folder)
-            # Written after the shard, so that a crash leaves nothing half known.
-            folder.put(f"{_OUTCOMES}/{digest(sorted(new))}", new)
-            outcomes |= new
+            new |= _outcomes_of(read, by_path, folder)
+            if time.monotonic() > noted + _NOTE_EVERY_SECONDS:
+                outcomes |= _noted(new, folder)
+                new, noted = {}, time.monotonic()
+    return outcomes | _noted(new, folder)
+
+
+def _noted(outcomes: dict[str, Record], folder: CatalogFolder) -> dict[str, Record]:
+    """Written after their shards, so that a crash leaves nothing half known."""
+    if outcomes:
+        folder.put(f"{_OUTCOMES}/{digest(sorted(outcomes))}", outcomes)
     return outcomes
 
 
-def parse_supporting(item: Item, state: StateFolder, folder: CatalogFolder) -> tuple[str, Refusal | None]:
-    """The name under which the outcome is kept, and the refusal if that is what it was."""
-    name = f"{_FILES}/{item.id}"
-    outcome = folder.get(name)
-    if outcome is None or item.unreadable or awaits_ocr(outcome.get("content")):
-        outcome = _supporting_outcome(item, state, folder, name)
-        folder.put(name, outcome)
-    return name, Refusal(item.path, outcome["row"], outcome["cause"]) if "cause" in outcome else None
-
-
-def awaits_ocr(content: Any) -> bool:
-    """A scanned contract that met no OCR program is tried again on every refresh."""
-    return isinstance(content, dict) and content.get("incomplete") is True
-
-
-def load_supporting(entry: Record, folder: CatalogFolder) -> Supporting:
-    place, outcome = Place.of(entry["path"]), folder.get(entry["name"])
-    is_table = place.role == Role.RATES and "cause" not in outcome
-    content = folder.get_table(entry["name"]) if is_table else outcome.get("content")
-    return Supporting(place, entry["path"], entry["sha256"] or "", content, entry["is_archived"])
-
-
-def _supporting_outcome(item: Item, state: StateFolder, folder: CatalogFolder, name: str) -> Record:
-    if item.unreadable:
-        return {"row": None, "cause": item.unreadable}
-    try:
-        content = read_supporting(item.place, _source(item, state), Settings.model_validate(item.parsing))
-    except BadInput as damage:
-        return {"row": damage.row, "cause": damage.cause}
-    if isinstance(content, pa.Table):
-        folder.put_table(name, content)
-        return {}
-    return {"content": content}
-
-
-def _source(item: Item, state: StateFolder) -> Source:
-    copy = state.input_copy(str(item.sha256))
-    if not copy.exists():
-        raise UserError(f"the store's copy of {item.path} is missing ({copy}); restore it from a backup")
-    return Source.at(copy, item.path)
+def source_of(item: Item, state: StateFolder) -> Source:
+    return state.input_source(str(item.sha256), item.path)
 
 
 def _outcomes_of(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
+from importlib.metadata import version
 
 import pyarrow as pa
 
@@ -13,7 +14,7 @@ from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.catalog.manifests import EMPTY
-from fx_pipeline.pipeline.catalog.parses import load_supporting
+from fx_pipeline.pipeline.catalog.packs import as_supporting, unpacked
 from fx_pipeline.pipeline.code_version import code_version
 from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.inbox import Place, Role
@@ -58,8 +59,8 @@ class Snapshot:
     def rows(self, period: date, table: str) -> Batches:
         """The period's standing rows of `corpus` or `lines`, from the shards."""
         versions: dict[str, list[str]] = {}
-        for shard, version in self.manifest(period)["statements"]:
-            versions.setdefault(shard, []).append(version)
+        for shard, standing in self.manifest(period)["statements"]:
+            versions.setdefault(shard, []).append(standing)
         shards = (
             mapped(partial(lines_of, pa.array(standing)), self.folder.shard_batches(shard, period, table))
             for shard, standing in versions.items()
@@ -74,6 +75,12 @@ class Snapshot:
     def reference(self) -> Reference:
         return reference_of(self._supporting(Role.RATES, Role.CALENDARS), self.settings)[0]
 
+    @cached_property
+    def reference_id(self) -> str:
+        """Changes whenever `reference` may, and is known without loading it."""
+        shared = [each for each in self.index["supporting"] if Place.of(each["path"]).role != Role.CONTRACTS]
+        return digest([shared, self.settings.holidays, version("holidays")])
+
     def _supporting(self, *roles: Role) -> list[Supporting]:
-        entries = (entry for entry in self.index["supporting"] if Place.of(entry["path"]).role in roles)
-        return [load_supporting(entry, self.folder) for entry in entries]
+        entries = [entry for entry in self.index["supporting"] if Place.of(entry["path"]).role in roles]
+        return as_supporting(entries, unpacked(self.index["packs"], roles, self.folder))

@@ -17,7 +17,7 @@ def withdraw_file(catalog: Catalog, path: str, by: str, reason: str | None) -> b
         return False
     if path in ledger.live:
         raise UserError(f"{path} was in the inbox at the last run; take it out and run once first")
-    catalog.state.append(LOG, {"kind": "file-withdrawal", "path": path, "by": by, "reason": reason})
+    _log(catalog, {"kind": "file-withdrawal", "path": path, "by": by, "reason": reason})
     return True
 
 
@@ -45,7 +45,10 @@ def withdraw(
     is_change = matches[0].is_withdrawn == undo
     if is_change:
         key = {name: entry[name] for name in ("merchant", "statement", "settlement_currency")}
-        catalog.state.append(
-            LOG, key | {"kind": "reinstatement" if undo else "withdrawal", "by": by, "reason": reason}
-        )
+        _log(catalog, key | {"kind": "reinstatement" if undo else "withdrawal", "by": by, "reason": reason})
     return entry, is_change
+
+
+def _log(catalog: Catalog, event: Record) -> None:
+    if not catalog.state.append_after(LOG, catalog.state.names(LOG), event):
+        raise UserError("a run wrote to the log at the same moment; nothing was changed, so try again")

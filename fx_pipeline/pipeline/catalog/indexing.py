@@ -1,0 +1,121 @@
+"""Works out the catalog's index from the log: what stands, what is refused, and each period's manifest."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from datetime import date
+from typing import Any
+
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import digest
+from fx_pipeline.domain.errors import Refusal
+from fx_pipeline.domain.progress import Progress
+from fx_pipeline.domain.schemas import VERSIONS
+from fx_pipeline.domain.settings import Settings
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.catalog import manifests, overlaps, packs, parses
+from fx_pipeline.pipeline.catalog.ledger import Ledger
+from fx_pipeline.pipeline.catalog.versions import Versions
+from fx_pipeline.pipeline.confirmations import Confirmations
+from fx_pipeline.pipeline.inbox import Place, Role
+from fx_pipeline.pipeline.supporting import contracts_of, reference_of
+from fx_pipeline.store.files import writing_each
+from fx_pipeline.store.shards import CatalogFolder, write_parquet
+from fx_pipeline.store.state import StateFolder
+
+_MANIFESTS = "manifests"
+
+
+@dataclass(frozen=True)
+class Indexer:
+    settings: Settings
+    state: StateFolder
+    folder: CatalogFolder
+    progress: Progress
+
+    def index(self, ledger: Ledger, known_packs: packs.Packs) -> Record:
+        """Also writes the manifests that it names, and the `versions` table."""
+        outcomes = parses.statement_outcomes(ledger.statement_items(), self.state, self.folder, self.progress)
+        every_entry = [entry for outcome in outcomes.values() for entry in outcome.get("statements", ())]
+        versions = Versions(ledger, outcomes, self.settings)
+        current = [version.entry for version in versions.current()]
+
+        items = ledger.supporting_items()
+        supporting = packs.parse_supporting(items, known_packs, self.state, self.folder, self.progress)
+        files = packs.as_supporting(entries := supporting.entries, supporting.outcomes)
+        labels = [
+            (item, file)
+            for (item, _), file in zip(items, files, strict=True)
+            if file.place.role == Role.LABELS
+        ]
+        periods = manifests.manifests(
+            current,
+            contracts_of(files),
+            Confirmations.load(self.state),
+            overlaps.replays(every_entry, current, self.folder),
+            manifests.labels_by_version(labels, versions, ledger),
+        )
+        refusals = [
+            *versions.refusals(),
+            *_unreadable_statements(ledger),
+            *supporting.refusals,
+            *reference_of(files, self.settings)[1],
+        ]
+        write_parquet(self.settings.store / "versions" / "data.parquet", _versions_table(versions))
+        return {
+            "days": _days(every_entry, self.settings),
+            "awaits_ocr": supporting.awaits_ocr,
+            "periods": self._kept(periods),
+            "packs": supporting.packs,
+            "supporting": [entry for entry in entries if Place.of(entry["path"]).role != Role.LABELS],
+            "refusals": [astuple(refusal) for refusal in sorted(refusals, key=lambda each: each.file)],
+            "notices": list(versions.passed_over()),
+            "file_count": len(ledger.live),
+            "statement_count": len(current),
+        }
+
+    def _kept(self, periods: dict[str, Record]) -> dict[str, str]:
+        """Each period's manifest, by the name that it is kept under."""
+        stored = set(self.folder.names(_MANIFESTS))
+
+        def kept(manifest: Record) -> str:
+            if f"{_MANIFESTS}/{(name := digest(manifest))}" not in stored:
+                self.folder.put(f"{_MANIFESTS}/{name}", manifest)
+            return name
+
+        return dict(zip(periods, writing_each(self.folder.root, kept, periods.values()), strict=True))
+
+
+def takes_the_same_days(index: Record, settings: Settings) -> bool:
+    """The last day moves every night, which matters only when it passes a statement's."""
+    first, taken, waiting = index["days"]
+    return bool(first == str(settings.first_day) and taken <= str(settings.last_day) < waiting)
+
+
+def _days(entries: Sequence[Record], settings: Settings) -> list[str]:
+    """The first day, and the period ends that are nearest to the last day on either side."""
+    ends, last = {entry["period_end"] for entry in entries}, str(settings.last_day)
+    return [
+        str(settings.first_day),
+        max((day for day in ends if day <= last), default=str(date.min)),
+        min((day for day in ends if day > last), default=str(date.max)),
+    ]
+
+
+def _unreadable_statements(ledger: Ledger) -> list[Refusal]:
+    return [
+        Refusal(path, None, item.unreadable)
+        for path, item in ledger.live.items()
+        if item.unreadable and item.place.role == Role.STATEMENTS
+    ]
+
+
+def _versions_table(versions: Versions) -> pa.Table:
+    rows: list[dict[str, Any]] = []
+    for _, history in sorted(versions.histories.items()):
+        for version in history.versions:
+            latest = "withdrawn" if history.is_withdrawn else "current" if history.current else "superseded"
+            standing = latest if version is history.versions[-1] else "superseded"
+            rows.append(version.entry | {"standing": standing, "arrived_at": version.arrived_at})
+    as_text = pa.schema([(name, pa.string()) for name in VERSIONS.names])
+    return pa.Table.from_pylist(rows, as_text).cast(VERSIONS)
