@@ -3,7 +3,7 @@
 MAX_TEXT_BYTES = 64 * 2**20
 MAX_DOCUMENT_BYTES = 256 * 2**20
 MAX_TABLE_BYTES = 4 * 2**30
-PART_BYTES = 2**23
+PART_BYTES = 12 * 2**20
 """A delimited file larger than this is read a part at a time."""
 
 AMOUNT_DIGITS, AMOUNT_DECIMALS = 18, 8

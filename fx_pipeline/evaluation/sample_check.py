@@ -27,7 +27,8 @@ from fx_pipeline.gate.rules import derive
 from fx_pipeline.gate.sheets import Quotes, quoted_rate
 from fx_pipeline.gate.statement import collapse
 
-Batches = Callable[[], Iterable[tuple[pa.Table, pa.Table]]]
+Batches = Callable[..., Iterable[tuple[pa.Table, pa.Table]]]
+"""Streams aligned lines and findings, and may be told which columns of each are needed."""
 _Row = dict[str, Any]
 
 _IDENTITY = ["statement_version", "transaction", "event"]
@@ -41,7 +42,7 @@ def sampled_disagreements(
     settings: Settings,
     seed: str,
 ) -> tuple[int, list[str]]:
-    """The lines checked, and the messages. `batches()` streams aligned lines and findings, twice."""
+    """The lines checked, and the messages."""
     lines, findings = _sample(batches, settings.sample_lines, seed)
     repeats = _repeats(lines, batches)
     return len(lines), disagreements(corpus, readings, lines, findings, reference, settings, repeats)
@@ -97,7 +98,7 @@ def _repeats(sample: pa.Table, batches: Batches) -> set[tuple[str, int]]:
     """The sampled lines whose transaction and event stand on a lower line of their statement."""
     sampled, transactions = _identities(sample), sample["transaction"].unique()
     repeats: set[tuple[str, int]] = set()
-    for lines, _ in batches():
+    for lines, _ in batches([*_IDENTITY, "line"], ["line"]):
         named = lines.select([*_IDENTITY, "line"])
         namesakes = _identities(named.filter(pc.is_in(named["transaction"], transactions)))
         firsts = namesakes.group_by(_IDENTITY).aggregate([("line", "min")])

@@ -24,7 +24,7 @@ from fx_pipeline.pipeline.scan import with_questions
 from fx_pipeline.reading.reader import ClauseReader
 from fx_pipeline.rulebook.judge import Judge
 from fx_pipeline.rulebook.status import summarise
-from fx_pipeline.rulebook.tally import TALLIED_LINE_COLUMNS, Tally
+from fx_pipeline.rulebook.tally import TALLIED_FINDING_COLUMNS, TALLIED_LINE_COLUMNS, Tally
 from fx_pipeline.store.tables import PeriodTables, Stamp
 
 SAMPLE_CHECK = "findings_sample"
@@ -102,7 +102,7 @@ class Period:
         self.passed(SAMPLE_CHECK, "findings")
         stamp, corpus = self.upstream("corpus", "lines", "readings", "findings"), self.read("corpus")
         tally = Tally(corpus)
-        for lines, findings in self.lines_and_findings(TALLIED_LINE_COLUMNS):
+        for lines, findings in self.lines_and_findings(TALLIED_LINE_COLUMNS, TALLIED_FINDING_COLUMNS):
             tally.add(lines, findings)
         statements = summarise(corpus, self.read("readings"), tally, self.snapshot.settings)
         before = self.read("statements") if self.tables.stamp("statements", self.day) else statements
@@ -123,10 +123,12 @@ class Period:
         return self.tables.read(name, self.day, columns)
 
     def lines_and_findings(
-        self, line_columns: Sequence[str] | None = None
+        self, line_columns: Sequence[str] | None = None, finding_columns: Sequence[str] | None = None
     ) -> Iterator[tuple[pa.Table, pa.Table]]:
         lines = self.tables.batches("lines", self.day, BATCH_LINES, line_columns)
-        return zip(lines, self.tables.batches("findings", self.day, BATCH_LINES), strict=True)
+        return zip(
+            lines, self.tables.batches("findings", self.day, BATCH_LINES, finding_columns), strict=True
+        )
 
     def reference(self, corpus: pa.Table) -> Reference:
         return self.snapshot.reference if _needs_inbox(corpus) else Reference()

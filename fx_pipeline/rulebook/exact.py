@@ -30,7 +30,7 @@ class Exact:
 
     @classmethod
     def from_decimals(cls, column: Column) -> Self:
-        """Nulls become zero. Stored rates have 18 decimals and mostly need 7: dropping the rest keeps to int64."""
+        """Nulls become zero. Stored rates have 18 decimals and mostly need 7, which keeps sums in int64."""
         column = whole(
             column
             if pa.types.is_decimal128(column.type)

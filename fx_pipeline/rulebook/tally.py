@@ -9,11 +9,16 @@ import pyarrow as pa
 from fx_pipeline.domain.batches import Spool, in_line_order
 from fx_pipeline.domain.columns import Ints, distinct, integers, places, present
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
+from fx_pipeline.domain.schemas import COST_COLUMNS
 from fx_pipeline.rulebook.cost_tally import CostTally
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS, NUMBER
 
 TALLIED_LINE_COLUMNS = ["note", "rate"]
+TALLIED_FINDING_COLUMNS = [
+    *("statement_version", "line", "currency", "finding", "impact_minor", "question", "sheet_value"),
+    *COST_COLUMNS,
+]
 MAX_LINE_FLAGS = 1000
 _EXCEPTIONS = [NUMBER[each] for each in EXCEPTION_FINDINGS]
 

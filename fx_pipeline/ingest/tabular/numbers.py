@@ -1,6 +1,5 @@
 """Numbers as people write them, with one decimal mark settled for the whole table."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -44,7 +43,6 @@ def _written_with(mark: str, group: str) -> str:
     return rf"^-?(?:{bare}|(?:{'|'.join([*grouped, lakhs])})(?:[{mark}][0-9]+)?)$"
 
 
-_CAPITALS = re.compile(b"[A-Z]{3}")
 _OTHER_MARK = {".": ",", ",": "."}
 _WRITTEN_WITH = {mark: _written_with(mark, group) for mark, group in _OTHER_MARK.items()}
 
@@ -82,7 +80,7 @@ def read_numbers(columns: Mapping[str, tuple[Cells, Size]], style: Style) -> dic
 
 def check_codes(money: Cells, currencies: Column) -> None:
     """An amount may print its currency's code, and then that must be its row's."""
-    if is_text(money.values) and _CAPITALS.search(utf8_of(text := as_text(money.values))):
+    if is_text(money.values) and utf8_of(text := as_text(money.values)).translate(None, b"0123456789.,-"):
         printed = pc.struct_field(pc.extract_regex(text, "(?P<code>[A-Z]{3})"), "code")
         money.refuse_any(flags(pc.not_equal(printed, as_text(currencies))), "is not in its row's currency")
 
