@@ -64,7 +64,7 @@ def sampled(changes, size, seed="a", batch=7):
     lines, findings = tables(changes)
     lines = pa.table([c.dictionary_encode() if c.type == pa.string() else c for c in lines], LINES.names)
 
-    def batches():
+    def batches(*columns):
         return ((lines[at : at + batch], findings[at : at + batch]) for at in range(0, len(lines), batch))
 
     return sampled_disagreements(STATEMENTS, CLAUSES, batches, REFERENCE, Settings(sample_lines=size), seed)
