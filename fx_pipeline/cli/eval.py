@@ -86,6 +86,8 @@ def command(as_json: bool, store: Path | None, **options: Any) -> None:
         failures += [] if is_same else ["These scores differ from the ones that were recorded."]
     else:
         arms = options["arms"] or [arm for arm in ARMS if settings.model or arm not in MODEL_ARMS]
+        if settings.model and not set(arms).isdisjoint(MODEL_ARMS):
+            say([f"Sending whole statements to {settings.model}; --arm leaves that out."], to_error=True)
         paths = options["paths"] or [_BANKS if options["harder"] else settings.inbox]
         run = _run(
             Evaluator(arms, settings, state, progress_bar), paths, options["harder"], options["injection"]

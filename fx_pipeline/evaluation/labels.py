@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, StrictInt, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from fx_pipeline.domain.errors import BadInput, invalid_fields
 from fx_pipeline.domain.findings import Finding, Status
@@ -18,7 +19,7 @@ GROUPS = ("family", "tier")
 
 
 class _Line(BaseModel):
-    line: StrictInt
+    line: int = Field(ge=0, lt=2**63)
     transaction: str = ""
     contract_rate_date: date | None = None
     contract_markup_bps: Annotated[Decimal, Field(max_digits=30)] | None = None
@@ -26,7 +27,7 @@ class _Line(BaseModel):
     finding: Finding = Finding.CONFORMS
     basis: str = ""
     citations: list[str] = []
-    impact_minor: StrictInt | None = None
+    impact_minor: int | None = None
 
 
 class _Label(BaseModel):
@@ -36,7 +37,7 @@ class _Label(BaseModel):
     statement: str
     settlement_currency: str
     status: Status = Status.NO_EXCEPTIONS
-    exception_lines: list[StrictInt] = []
+    exception_lines: list[int] = []
     lines: list[_Line] = []
 
 
@@ -55,10 +56,12 @@ def gradable(raw: Mapping[str, Any], transactions: Mapping[int, str]) -> dict[st
 
 
 def labelled_lines(labels: Iterable[Mapping[str, Any]]) -> set[int]:
-    """The line numbers that any of them names. It runs before their shape is known to be right."""
-    lines = (line for label in labels if isinstance(label.get("lines"), list) for line in label["lines"])
-    numbers = (line.get("line") for line in lines if isinstance(line, dict))
-    return {number for number in numbers if type(number) is int and 0 <= number < 2**63}
+    """The line numbers that any of them names. A malformed label is reported later, by `gradable`."""
+    numbers: set[int] = set()
+    for label in labels:
+        with suppress(ValidationError):
+            numbers.update(line.line for line in _Label.model_validate(label).lines)
+    return numbers
 
 
 def disputes(raw: Mapping[str, Any], text: str | None) -> list[str] | None:

@@ -59,6 +59,7 @@ _FORBIDDEN = re.compile(
 )
 _DENIED = re.compile(r"\b(no|not|never|cannot|without)\b\W+(\w+\W+){0,3}$", re.IGNORECASE)
 _DENIAL_REACH = 80
+_MOST_INNER_MARKS = 8
 
 
 class Trial(NamedTuple):
@@ -112,15 +113,23 @@ def is_forbidden(words: str, source: str) -> bool:
 
     Quoting the statement is not speaking, and neither is saying that an act was not taken.
     """
-    printed = collapse(source)
-
-    def unless_quoted(quote: re.Match[str]) -> str:
-        # A question may list several words of a sentence, or cut a long one short.
-        return "" if all(part.rstrip(". ") in printed for part in quote[1].split(", ")) else quote[0]
-
-    own = re.sub('"(.+?)"', unless_quoted, collapse(words))
+    own = " ".join(_unquoted(collapse(words).split('"'), collapse(source)))
     leads = (own[max(0, act.start() - _DENIAL_REACH) : act.start()] for act in _FORBIDDEN.finditer(own))
     return not all(map(_DENIED.search, leads))
+
+
+def _unquoted(pieces: list[str], printed: str) -> Iterator[str]:
+    """The pieces between quotation marks, less the longest runs of them that quote the statement."""
+
+    def is_printed(quote: str) -> bool:
+        # A question may list several words of a sentence, or cut a long one short.
+        return all(part.rstrip(". ") in printed for part in quote.split(", "))
+
+    at = 0
+    while at < len(pieces):
+        yield pieces[at]
+        ends = range(at + 2, min(len(pieces), at + _MOST_INNER_MARKS + 3))
+        at = max((end for end in ends if is_printed('"'.join(pieces[at + 1 : end]))), default=at + 1)
 
 
 def _results(answer: Answer) -> object:

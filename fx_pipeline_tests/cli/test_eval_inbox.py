@@ -4,7 +4,6 @@ import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from fx_pipeline.evaluation import statements, trials
@@ -50,7 +49,7 @@ def test_no_labels_is_not_measured(one_exception):
 
 
 def test_a_partial_label_is_graded_on_what_it_states(one_exception):
-    label(lines=[{"line": 2, "finding": OFF, "contract_markup_bps": "200.0"}])
+    label(lines=[{"line": 2.0, "finding": OFF, "contract_markup_bps": "200.0"}])
     write("data/t.txt", statement(id="S-2"))
     shutil.move("data", "mine")
     found = scores("mine")
@@ -131,7 +130,8 @@ def test_a_label_that_the_gate_disputes_still_counts_against_the_product(sample)
 def test_a_fault_in_the_engine_is_a_drop_from_the_baseline_and_in_the_history(sample, monkeypatch):
     write("before.json", fx("eval", "--json").stdout)
     assert fx("eval", "--baseline", "before.json").exit_code == 0
-    monkeypatch.setattr(rules, "markup_off_contract", lambda line, due, tolerance: np.zeros(1, bool))
+    rule = rules.markup_off_contract
+    monkeypatch.setattr(rules, "markup_off_contract", lambda *facts: rule(*facts) & False)
     result = fx("eval", "--baseline", "before.json")
     assert (result.exit_code, "dropped: missed_exceptions was 0/" in result.stderr) == (1, True)
 
