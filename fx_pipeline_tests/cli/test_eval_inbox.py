@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from fx_pipeline.domain.terms import MarkupTerms
 from fx_pipeline.evaluation import statements, trials
 from fx_pipeline.rulebook import rules
 from fx_pipeline_tests.building import PRINTED, RATE_FILE, ROOT, TERMS_FILE, fx, line, query, statement, write
-from fx_pipeline_tests.model_stub import KEY, ModelStub, completion, http_error
+from fx_pipeline_tests.model_stub import KEY, ModelStub, completion, http_error, reply_for
 
 OFF = "MARKUP-OFF-CONTRACT"
 NAMES = ("QS-0004", "QS-0022", "QS-0030")
@@ -186,6 +187,17 @@ def test_the_model_is_scored_as_it_answers_and_under_the_rulebook(sample, model,
     assert (usage["input_tokens"], usage["output_tokens"], usage["cost"]) == (300, 60, "0.00135")
     monkeypatch.delenv("FX_MODEL_INPUT_PRICE")
     assert scores()["arms"]["model"]["usage"]["cost"] is None
+
+
+def test_the_products_own_calls_are_recorded_and_their_failure_keeps_a_run_out_of_history(model):
+    write("data/s.txt", statement(c3=["Each Transaction atracts a markup of 200 basis points."]))
+    label(lines=[{"line": 1, "finding": "CONFORMS"}])
+    model.respond = lambda request: http_error(500)
+    assert scores("--arm", "product")["arms"]["product"]["is_complete"] is False
+    model.respond = lambda request: completion(reply_for(MarkupTerms(rules=[{"when": {}, "bps": 200}])))
+    found = scores("--arm", "product")
+    assert (figures(found)["lines_right"], found["arms"]["product"]["usage"]["cost"]) == ((1, 1), "0.0009")
+    assert any("carve_outs" in path.read_text() for path in Path(".fx-store/state/evals/runs").iterdir())
 
 
 def test_no_statement_is_sent_when_the_arm_is_left_out(sample, model):
