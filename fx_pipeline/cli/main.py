@@ -3,6 +3,7 @@
 import atexit
 import gc
 import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -21,6 +22,10 @@ def _spare_idle_work() -> None:
     # Modules and parsed rows make few cycles, and walking them costs a fifth of a check.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Threads at work in Arrow and NumPy need Python's lock often, and only for a moment.
+    sys.setswitchinterval(0.0001)
+    # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for each.
+    bytes(2**25 - 2**16)
 
 
 class _Stop(click.ClickException):

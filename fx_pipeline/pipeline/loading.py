@@ -1,11 +1,12 @@
-"""Reads files and inbox folders into memory, for commands that work without the catalog."""
+"""Reads files and inbox folders, for commands that work without the catalog."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
+from threading import Event
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,7 @@ from fx_pipeline.domain.inputs import Parsed, Reference, Source
 from fx_pipeline.domain.progress import Progress, quietly
 from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
+from fx_pipeline.ingest.statements import TABLE_ENDINGS
 from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_source
 from fx_pipeline.pipeline.scan import (
@@ -35,6 +37,9 @@ from fx_pipeline.pipeline.supporting import (
     read_supporting,
     reference_of,
 )
+from fx_pipeline.reading.grammar.reader import read_clause
+
+_MANY_FILES = 50
 
 
 @dataclass(frozen=True)
@@ -63,26 +68,32 @@ class Loaded:
 def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Loaded:
     refusals: list[Refusal] = []
     files = _files(inputs, settings)
-    supporting = [
-        _supporting(place, path, settings, refusals)
-        for place, path in progress(
-            [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)],
-            "Reading contracts and rates",
-        )
-    ]
-    reference, rate_refusals = reference_of(supporting, settings)
-    refusals += rate_refusals
-    contracts = (
-        Contracts.for_everyone(contract_files(supporting)) if inputs.contracts else contracts_of(supporting)
-    )
-
     paths = [path for place, path in files if place.role == Role.STATEMENTS]
-    read = _spooled(
-        chain(
-            scan(_sources(progress(paths, "Reading statements"), refusals), settings),
-            _frame(inputs.frame, settings),
+    others = [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)]
+
+    def read_terms() -> tuple[Contracts, Reference]:
+        supporting = [
+            _supporting(place, path, settings, refusals)
+            for place, path in progress(others, "Reading contracts and rates")
+        ]
+        reference, rate_refusals = reference_of(supporting, settings)
+        refusals.extend(rate_refusals)
+        contracts = (
+            Contracts.for_everyone(contract_files(supporting))
+            if inputs.contracts
+            else contracts_of(supporting)
         )
-    )
+        return contracts, reference
+
+    def read_lines() -> list[Parsed | Refusal]:
+        sources = _sources(progress(paths, "Reading statements"), refusals)
+        return _spooled(chain(scan(sources, settings), _frame(inputs.frame, settings)))
+
+    # Tables are read outside Python's lock and contracts inside it. Two PDFs must never be read at once.
+    if len(others) >= _MANY_FILES and all(path.suffix.lower() in TABLE_ENDINGS for path in paths):
+        (contracts, reference), read = _side_by_side(read_terms, read_lines)
+    else:
+        (contracts, reference), read = read_terms(), read_lines()
     refusals += [each for each in read if isinstance(each, Refusal)]
     parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
 
@@ -98,6 +109,31 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     return Loaded(
         corpus, evened(lines, LINES), contracts, reference, sorted(refusals, key=lambda each: each.file)
     )
+
+
+def _side_by_side(
+    read_terms: Callable[[], tuple[Contracts, Reference]], read_lines: Callable[[], list[Parsed | Refusal]]
+) -> tuple[tuple[Contracts, Reference], list[Parsed | Refusal]]:
+    """While lines are still being read, the grammar starts on the clauses. It remembers its answers."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    lines_are_read = Event()
+
+    def read_ahead() -> tuple[Contracts, Reference]:
+        contracts, reference = read_terms()
+        for merchant in takewhile(lambda _: not lines_are_read.is_set(), contracts.merchants()):
+            for provision in contracts.provisions(merchant):
+                if not (provision.stated or provision.question):
+                    read_clause(provision.text)
+        return contracts, reference
+
+    with ThreadPoolExecutor(1) as pool:
+        terms = pool.submit(read_ahead)
+        try:
+            read = read_lines()
+        finally:
+            lines_are_read.set()
+        return terms.result(), read
 
 
 def _files(inputs: Inputs, settings: Settings) -> list[tuple[Place, Path]]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pydantic import ValidationError
 
 from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText
+from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import Clause
 from fx_pipeline.reading.grammar.amendments import with_amendments
 from fx_pipeline.reading.grammar.asides import without_asides
@@ -61,6 +62,7 @@ def _resolve(clause: Clause, sentences: Sequence[Sentence]) -> Candidate:
         return _RESOLVERS[clause](shorter)
 
 
+@remembered
 def read_clause(text: ClauseText) -> Candidate | Abstention:
     """Pure and bounded. A candidate means that every word was accounted for."""
     subject = SUBJECTS[text.clause]
