@@ -26,6 +26,8 @@ def _spare_idle_work() -> None:
     sys.setswitchinterval(0.0001)
     # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for each.
     bytes(2**25 - 2**16)
+    if sys.platform == "linux":
+        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 class _Stop(click.ClickException):

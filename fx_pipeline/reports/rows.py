@@ -22,7 +22,7 @@ def row_writer(target: Path) -> Iterator[Callable[[pa.Table], None]]:
         if target.suffix.lower() == ".parquet":
             from fx_pipeline.store.parquet import Writer
 
-            with Writer(draft, FINDINGS) as parquet:
+            with Writer(draft, FINDINGS, is_sorted=False) as parquet:
                 yield parquet.write
         else:
             from pyarrow.csv import CSVWriter

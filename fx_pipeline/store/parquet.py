@@ -18,13 +18,13 @@ _REPEATING = [
 ]
 _UNIQUE = ("transaction", "source_text", "amount", "settled", "captured", "source_row")
 # Readers skip row groups by these. On other columns the statistics cost time and skip nothing.
-_WITH_STATISTICS = ["period_end", "statement_version", "line", "captured"]
+_WITH_STATISTICS = ["period_end", "line", "captured"]
 
 
 class Writer:
     """Each table written is a row group. Any reader sees exactly the declared schema."""
 
-    def __init__(self, sink: Any, schema: pa.Schema) -> None:
+    def __init__(self, sink: Any, schema: pa.Schema, is_sorted: bool = True) -> None:
         self._stored = pa.schema(
             each.with_type(_CODED) if each.name in _REPEATING else each for each in schema
         )
@@ -32,7 +32,7 @@ class Writer:
             sink,
             self._stored,
             use_dictionary=[name for name in schema.names if name not in _UNIQUE],
-            write_statistics=_WITH_STATISTICS,
+            write_statistics=_WITH_STATISTICS + ["statement_version"] * is_sorted,
             store_decimal_as_integer=True,
             store_schema=False,
         )

@@ -56,8 +56,9 @@ class Statements:
             numbered = {
                 "owner": numbers.astype(np.int32)[part.owners],
                 "line": self._line_numbers(part, numbers),
-                "order": part.order.astype(np.int32),
             }
+            if (np.diff(part.owners) < 0).any():
+                numbered["order"] = part.order.astype(np.int32)
             self._lines.append(pa.table(part.lines | numbered))
 
     def parsed(self, source: Source, stem: str, style: Style) -> Parsed:
@@ -120,7 +121,9 @@ class Statements:
         return dict(sorted((head | {"statement": name, "period_end": day_of(end)}).items()))
 
     def _sorted(self) -> Batches:
-        alike = mapped(lambda batch: batch.drop_columns(["source_text", "order"]), self._lines)
+        alike = mapped(
+            lambda batch: batch.select(sorted({*batch.column_names} - {"source_text", "order"})), self._lines
+        )
         return Spool(map(_without_twins, in_line_order(alike, len(self._heads))))
 
 

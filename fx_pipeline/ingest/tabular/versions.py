@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from fx_pipeline.domain.batches import Batches, in_parallel
 from fx_pipeline.domain.columns import (
@@ -25,8 +26,8 @@ from fx_pipeline.domain.schemas import LINES
 
 CONTENT = LINES.names[LINES.names.index("line") : LINES.names.index("repeat_of_line")]
 
-Spelling = Callable[[Column, Ints], tuple[Any, Ints]]
-"""From a column and some of its rows to its bytes, and where each of those rows starts in them."""
+Spelling = Callable[[Column, Ints | slice, Ints], tuple[Any, Ints]]
+"""From a column, the order of its rows and some places in that order, to bytes and those places in them."""
 
 
 def statement_versions(heads: Sequence[Any], batches: Batches) -> list[str]:
@@ -49,7 +50,7 @@ class _Digests:
         self._sizes = np.zeros(len(heads), np.int64)
         self._known = {name: np.zeros(len(heads), np.int64) for name in CONTENT}
         for batch in batches:
-            owners = integers(_ordered(batch, "owner"))
+            owners = integers(batch["owner"])[_order(batch)]
             bounds = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
             self._runs.append((owners[bounds[:-1]], bounds))
             sizes = np.bincount(owners, minlength=len(heads))
@@ -75,37 +76,35 @@ class _Digests:
                 self.each[owner].update(content[start:end])
 
     def _spelled(self, name: str, wanted: Mask, spell: Spelling, place: int) -> tuple[memoryview, Any]:
-        owners, bounds = self._runs[place]
-        content, starts = spell(
-            as_declared(_ordered(self._batches[place], name), LINES.field(name).type), bounds
+        (owners, bounds), batch, kind = self._runs[place], self._batches[place], LINES.field(name).type
+        column = (
+            as_declared(whole(batch[name]), kind)
+            if name in batch.column_names
+            else pa.nulls(len(batch), kind)
         )
+        content, starts = spell(column, _order(batch), bounds)
         spans = (each[wanted[owners]].tolist() for each in (owners, starts[:-1], starts[1:]))
         return memoryview(content), zip(*spans, strict=True)
 
 
-def _ordered(batch: pa.Table, name: str) -> Column:
-    if name not in batch.column_names:
-        return pa.nulls(len(batch), LINES.field(name).type)
-    return (
-        whole(batch[name]).take(whole(batch["order"]))
-        if "order" in batch.column_names
-        else whole(batch[name])
-    )
+def _order(batch: pa.Table) -> Ints | slice:
+    return integers(batch["order"]) if "order" in batch.column_names else slice(None)
 
 
-def _presence(column: Column, rows: Ints) -> tuple[Any, Ints]:
-    return present(column), rows
+def _presence(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
+    return present(column)[order], places
 
 
-def _values(column: Column, rows: Ints) -> tuple[Any, Ints]:
+def _values(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
     """A fixed-width value for each row, and zero for a null. For text it is the length."""
     if pa.types.is_string(column.type):
-        return np.diff(offsets_of(column.fill_null("") if column.null_count else column)), rows
-    return (
-        (words_of(column).ravel(), 2 * rows) if pa.types.is_decimal(column.type) else (integers(column), rows)
-    )
+        return np.diff(offsets_of(column.fill_null("") if column.null_count else column))[order], places
+    if pa.types.is_decimal(column.type):
+        return words_of(column).view("V16").ravel()[order].view(np.uint8), 16 * places
+    return integers(column)[order], places
 
 
-def _text(column: Column, rows: Ints) -> tuple[Any, Ints]:
+def _text(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
     text = column.fill_null("") if column.null_count else column
-    return text.buffers()[2] or b"", offsets_of(text)[rows]
+    text = text if isinstance(order, slice) else pc.take(text, order, boundscheck=False)
+    return text.buffers()[2] or b"", offsets_of(text)[places]
