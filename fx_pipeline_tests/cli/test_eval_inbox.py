@@ -70,6 +70,12 @@ def test_a_statement_too_long_to_hold_whole_is_graded_alike_but_has_no_floors(on
     assert (whole["false_exceptions"], set(figures(scores(), "columns").values())) == ((1, 2), {None})
 
 
+def test_the_floors_work_out_that_a_markup_is_deducted():
+    write("data/s.txt", statement([line(settled="88.20"), line("T-2", settled="88.20")]))
+    label(exception_lines=[])
+    assert figures(scores(), "columns")["false_exceptions"] == (0, 2)
+
+
 def test_a_line_table_is_scored_alike_by_the_command_and_the_asset():
     rows = [
         f"M-1,S-1,T-{n},2026-03-02 10:00,2026-03-04,USD,100.00,{paid},EUR,0.90,{bps}\n"

@@ -1,6 +1,6 @@
 """Hands the floors a parsed statement in the gate's records. They get none of the product's readings."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import fields, replace
 from datetime import date
@@ -11,7 +11,8 @@ from fx_pipeline.domain.inputs import DEFAULT, Reference
 from fx_pipeline.evaluation.answers import Row
 from fx_pipeline.evaluation.arms.applying import Evidence, context_of
 from fx_pipeline.evaluation.statements import Checked
-from fx_pipeline.gate.records import Line, SheetRate
+from fx_pipeline.gate.money import DIRECTIONS, exact_amount
+from fx_pipeline.gate.records import Context, Line, SheetRate
 from fx_pipeline.gate.sheets import quoted_rate
 
 _Quotes = dict[date, dict[tuple[str, str], SheetRate]]
@@ -33,11 +34,27 @@ def evidence_maker(reference: Reference, system: Row) -> Callable[[Checked], Evi
             return quoted_rate(name, quotes.get(key[1], {}), key[0], settlement)
 
         context = replace(context_of(header["minor_units"], closed_days, quoted, system), sheet_is_own=is_own)
+        lines = [_line(row) for row in checked.lines]
+        context = replace(context, default_direction=context.default_direction or _direction(lines, context))
         repeats = frozenset(row["line"] for row in checked.lines if row["repeat_of_line"] is not None)
         clauses = {reading["clause"]: reading["sentences"] for reading in checked.readings}
-        return Evidence([_line(row) for row in checked.lines], repeats, settlement, context, clauses)
+        return Evidence(lines, repeats, settlement, context, clauses)
 
     return evidence
+
+
+def _direction(lines: list[Line], context: Context) -> str | None:
+    """The way of applying a markup under which most lines add up, since no column names it."""
+    unit = Fraction(1, 10**context.minor_units)
+    votes = Counter(
+        direction
+        for direction in DIRECTIONS
+        for line in lines
+        if line.rate is not None
+        and line.markup_bps is not None
+        and abs(line.settled - exact_amount(line.amount, line.rate, line.markup_bps, direction)) < unit
+    )
+    return max(DIRECTIONS, key=votes.__getitem__) if votes else None
 
 
 def _quotes(rows: list[Row]) -> _Quotes:
