@@ -17,14 +17,14 @@ from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.judging import Judged
 from fx_pipeline.pipeline.loading import Inputs, load
 from fx_pipeline.reports.records import statement_records, to_json
-from fx_pipeline.reports.rows import ROW_ENDINGS, row_writer
+from fx_pipeline.reports.rows import ROW_ENDINGS, check_ending, row_writer
 from fx_pipeline.reports.terminal import NotableLines, check_report, totals
 
 
 @click.command("check")
 @paths_argument
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object a statement.")
-@click.option("--out", type=FILE, help="Write a row a line, as .parquet or .csv.")
+@click.option("--out", type=FILE, help="A report as .html or .xlsx, or a row a line as .parquet or .csv.")
 @click.option("--contract", multiple=True, type=FILE, help="A contract or terms file for every merchant.")
 @click.option("--rates", multiple=True, type=FILE, help="A rate sheet, or an ECB file.")
 @click.option("--calendar", multiple=True, type=FILE, help="A list of closed days.")
@@ -48,17 +48,24 @@ def command(
 
     Exits 0 when all is clean, 1 on exceptions or anything to review, 2 when any input was refused.
     """
+    inputs = (*paths, *contract, *rates, *calendar)
     if out:
-        _check_out(out, (*paths, *contract, *rates, *calendar))
+        _check_out(out, inputs)
     keep_pandas_unloaded()
     settings = load_settings(**flags)
+    if report := out if out and out.suffix.lower() not in ROW_ENDINGS else None:
+        from fx_pipeline.reports.documents import protect_inputs, write_checked_report
+
+        protect_inputs(report, inputs, settings.store)
     loaded = load(Inputs(paths, None, contract, rates, calendar), settings, progress_bar)
     say_refusals(loaded.refusals)
     judged = Judged(loaded, settings, progress_bar)
     say(judged.notices, to_error=True)
 
     notable = NotableLines()
-    if out or not as_json:
+    if report:
+        write_checked_report(judged, paths, report)
+    elif out or not as_json:
         with row_writer(out) if out else nullcontext(None) as write:
             for lines, findings in judged.batches():
                 write(findings) if write else notable.add(lines, findings)
@@ -75,7 +82,6 @@ def command(
 
 
 def _check_out(out: Path, inputs: tuple[Path, ...]) -> None:
-    if out.suffix.lower() not in ROW_ENDINGS:
-        raise UserError(f"--out writes {' or '.join(ROW_ENDINGS)}, not {out.suffix or out.name}")
+    check_ending(out)
     if out.exists() and any(is_within(out, each) for each in inputs):
         raise UserError(f"--out would write over {out}, which is among the inputs")

@@ -11,7 +11,19 @@ import click
 
 from fx_pipeline.domain.errors import UserError
 
-COMMANDS = ("check", "run", "terms", "withdraw", "explain", "escalate", "demo", "eval", "bench", "ui")
+COMMANDS = (
+    "check",
+    "run",
+    "terms",
+    "withdraw",
+    "explain",
+    "report",
+    "escalate",
+    "demo",
+    "eval",
+    "bench",
+    "ui",
+)
 
 
 def _spare_idle_work() -> None:

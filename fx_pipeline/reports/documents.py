@@ -1,0 +1,55 @@
+"""Writes a report as a page or a workbook, by the file's ending."""
+
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.locations import is_within
+from fx_pipeline.domain.wording import listed
+from fx_pipeline.pipeline.code_version import engine_name
+from fx_pipeline.pipeline.inbox import list_inbox
+from fx_pipeline.pipeline.judging import Judged
+from fx_pipeline.reports.contents import build_report
+from fx_pipeline.reports.results import Results
+from fx_pipeline.store.files import replacing
+
+_RENDERERS = {".html": "page", ".xlsx": "workbook"}
+
+
+def write_report(results: Results, target: Path) -> None:
+    """The file appears only once it is whole."""
+    renderer = import_module(f"fx_pipeline.reports.{_RENDERERS[target.suffix.lower()]}")
+    report = build_report(results, renderer.MOST_ROWS)
+    with replacing(target) as draft:
+        renderer.write(report, draft)
+
+
+def write_checked_report(judged: Judged, paths: Sequence[Path], target: Path) -> None:
+    statements = judged.statements.drop_columns("exception_lines")
+    ends = sorted(set(statements["period_end"].to_pylist()))
+    periods = (
+        f", periods ending {ends[0]} to {ends[-1]}"
+        if len(ends) > 1
+        else "".join(f", period ending {end}" for end in ends)
+    )
+    results = Results(
+        f"Check of {listed([path.resolve().name for path in paths], 5)}{periods}",
+        statements,
+        judged.batches(),
+        judged.causes,
+        judged.loaded.refusals,
+        [engine_name()],
+        "The same check with --json gives the rest, and with --out FILE.csv or .parquet every line.",
+        judged.notices,
+    )
+    write_report(results, target)
+
+
+def protect_inputs(target: Path, inputs: Sequence[Path], store: Path) -> None:
+    """An inbox may hold links, so an input need not lie within it."""
+    if is_within(target, store):
+        raise UserError(f"--out would write inside the store, {store}")
+    linked = (file for each in inputs if each.is_dir() for file in list_inbox(each, store).values())
+    if target.exists() and any(is_within(target, each) for each in (*inputs, *linked)):
+        raise UserError(f"--out would write over {target}, which is among the inputs")

@@ -1,0 +1,132 @@
+"""The exceptions that a report lists, each with what its line used and what the contract gives."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from fx_pipeline.domain.columns import Ints, columns_of, concatenated, integers, is_among, places, present
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
+from fx_pipeline.domain.schemas import FINDINGS, LINES
+from fx_pipeline.domain.terms import plain_number
+from fx_pipeline.reports.model import Cell, Column, major
+
+LINE_COLUMNS = [
+    *("amount", "rate_date", "rate", "markup_bps", "settled", "repeat_of_line"),
+    *("source_file", "source_page", "source_row"),
+]
+FINDING_COLUMNS = [
+    *("statement_version", "statement", "merchant", "period_end", "settlement_currency", "line"),
+    *("transaction", "currency", "contract_rate_date", "contract_markup_bps", "contract_rounding"),
+    *("markup_direction", "finding", "citation", "impact_minor"),
+]
+COLUMNS = [
+    Column("Statement", width=20),
+    Column("Merchant", is_beneath=True),
+    Column("Period ending", width=12, is_beneath=True),
+    Column("Line", "number", 8),
+    Column("Transaction", width=18),
+    Column("Amount", "count", is_beneath=True),
+    Column("Presented in", width=11, is_beneath=True),
+    Column("Finding", width=33),
+    Column("Settled", "count"),
+    Column("Supported", "count"),
+    Column("Deviation", "signed", 14),
+    Column("Settled in", width=9, is_beneath=True),
+    Column("The line used", "text", 32),
+    Column("The contract gives", "text", 36),
+    Column("Citation", "text", 70),
+    Column("File", "text", 30, is_beneath=True),
+    Column("Row", "text", 16, is_beneath=True),
+]
+_KEPT = pa.schema([*map(FINDINGS.field, FINDING_COLUMNS), *map(LINES.field, LINE_COLUMNS)])
+_KINDS = pa.array([each.value for each in EXCEPTION_FINDINGS])
+_CONTRASTS = {
+    Finding.CURRENCY_NOT_CONTRACTED: ("The currency {currency}", "C.1 does not list it"),
+    Finding.CONVERTED_TWICE: ("The same transaction as line {repeat_of_line}", "One conversion"),
+    Finding.RATE_OFF_CONTRACT: ("The rate {rate}{dated}", "C.2: the sheet's rate of {contract_rate_date}"),
+    Finding.MARKUP_OFF_CONTRACT: ("A markup of {markup_bps} bps", "C.3: {contract_markup_bps} bps"),
+    Finding.ROUNDING_OFF_CONTRACT: ("Another rounding", "C.4: the convention {contract_rounding}"),
+    Finding.MISCOMPUTED: (
+        "The rate {rate} and {markup_bps} bps, which do not give what it settled",
+        "The amount times the rate, with the markup {markup_direction}",
+    ),
+    Finding.ALL_IN_OFF_CONTRACT: (
+        "One all-in rate",
+        "The sheet's rate of {contract_rate_date}, with {contract_markup_bps} bps {markup_direction}",
+    ),
+}
+
+
+class Evidence:
+    """Counts every exception, and keeps no more than `most`, shared evenly among the statements."""
+
+    def __init__(self, statements: pa.Table, batches: Iterable[tuple[pa.Table, pa.Table]], most: int) -> None:
+        self._statements = statements.select(["statement_version", "minor_units"]).combine_chunks()
+        self._room = _shares(integers(statements["exception_count"]), most)
+        self.found: Counter[str] = Counter()
+        self.unmeasured: Counter[str] = Counter()
+        self._kept = concatenated([self._wanted(*batch) for batch in batches], _KEPT)
+
+    def rows(self) -> list[list[Cell]]:
+        """In the order of the statements, then of their lines."""
+        owners = self._owners(self._kept)
+        order = np.lexsort((integers(self._kept["line"]), owners))
+        units = integers(self._statements["minor_units"])[owners[order]].tolist()
+        lines = (line for batch in self._kept.take(order).to_batches(4096) for line in batch.to_pylist())
+        return list(map(_row, lines, units))
+
+    def _owners(self, table: pa.Table) -> Ints:
+        return places(table["statement_version"], self._statements["statement_version"])
+
+    def _wanted(self, lines: pa.Table, findings: pa.Table) -> pa.Table:
+        rows = np.flatnonzero(is_among(findings["finding"], _KINDS.to_pylist()))
+        kinds = places(findings["finding"], _KINDS)[rows]
+        lacks_impact = ~present(findings["impact_minor"])[rows]
+        for tally, own in ((self.found, kinds), (self.unmeasured, kinds[lacks_impact])):
+            tally.update(dict(zip(EXCEPTION_FINDINGS, np.bincount(own).tolist(), strict=False)))
+
+        owners = self._owners(findings)[rows]
+        order = np.argsort(owners, kind="stable")
+        rows, owners = rows[order], owners[order]
+        fits = np.arange(len(rows)) - np.searchsorted(owners, owners) < self._room[owners]
+        np.subtract.at(self._room, owners[fits], 1)
+        both = columns_of(findings.select(FINDING_COLUMNS)) | columns_of(lines.select(LINE_COLUMNS))
+        # Spelt out at once, or each piece would hold on to its batch's dictionaries.
+        return concatenated([pa.table(both).take(rows[fits])], _KEPT)
+
+
+def _shares(counts: Ints, most: int) -> Ints:
+    """Each statement's share of `most` rows, so that one long statement cannot crowd out the others."""
+    low, high = 0, most
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if np.minimum(counts, middle).sum() <= most else (low, middle - 1)
+    shares: Ints = np.minimum(counts, low)
+    shares[np.flatnonzero(counts > low)[: most - shares.sum()]] += 1
+    return shares
+
+
+def _row(line: Mapping[str, Any], units: int) -> list[Cell]:
+    figures = {name: plain_number(each) if isinstance(each, Decimal) else each for name, each in line.items()}
+    figures["dated"] = f" of {line['rate_date']}" if line["rate_date"] else ""
+    settled, impact = Fraction(line["settled"]) * 10**units, line["impact_minor"]
+    is_whole = settled.denominator == 1
+    return [
+        *(line[name] for name in ("statement", "merchant", "period_end", "line", "transaction")),
+        Decimal(figures["amount"]),
+        line["currency"],
+        line["finding"],
+        major(settled.numerator, units) if is_whole else Decimal(figures["settled"]),
+        major(settled.numerator - impact, units) if is_whole and impact is not None else None,
+        "not computable" if impact is None else major(impact, units),
+        line["settlement_currency"],
+        *(text.format_map(figures) for text in _CONTRASTS[line["finding"]]),
+        line["citation"],
+        line["source_file"],
+        ", ".join(f"{part} {at}" for part in ("page", "row") if (at := line[f"source_{part}"])),
+    ]
