@@ -17,7 +17,6 @@ Rules = tuple[MarkupRule, ...]
 
 _FIGURE = re.compile(r"([0-9]+(?:\.[0-9]+)?) ?(?:bp|basis point)")
 _MOST_RULES_TRIED = 4
-_MOST_RULES = 256
 _SIZE_STEPS = tuple(factor * 10**power for power in range(12, -1, -1) for factor in (5, 1))
 
 
@@ -46,8 +45,6 @@ def as_one(dated: Sequence[tuple[date | None, MarkupTerms]]) -> MarkupTerms:
 
 def markup_hypotheses(agreed: MarkupTerms, lines: Sequence[OffLine], wording: str) -> Iterator[Hypothesis]:
     """Only rules that reach a line that is off are touched. `wording` is the clause's text."""
-    if len(agreed.rules) >= _MOST_RULES:
-        return
     by_rule: dict[int, list[OffLine]] = {}
     for line in lines:
         at = next(at for at, rule in enumerate(agreed.rules) if rule.when.holds(*line[:4]))
@@ -75,8 +72,8 @@ def markup_hypotheses(agreed: MarkupTerms, lines: Sequence[OffLine], wording: st
     if len(figures) > 1:
         yield from changes.of_figures(figures)
     for at, figure in list(figures.items())[:1]:
-        own = [line for line in by_rule[at] if _fits(figure, [line])]
-        yield from (replace(each, is_fallback=True) for each in changes.of_some_lines(at, figure, own))
+        if own := [line for line in by_rule[at] if _fits(figure, [line])]:
+            yield from (replace(each, is_fallback=True) for each in changes.of_some_lines(at, figure, own))
 
 
 class _Changes:

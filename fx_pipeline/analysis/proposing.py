@@ -30,6 +30,8 @@ from fx_pipeline.rulebook.rounding import ROUNDINGS
 
 _MOST_SHEETS = 4
 _MOST_VERSIONS = 3
+# As many as MarkupTerms holds, and a hypothesis may add one.
+_MOST_RULES = 256
 _RUNS = {"added": "added", "deducted": "deducted", "against-merchant": "set against the merchant"}
 
 
@@ -104,6 +106,8 @@ class Proposer:
                 yield from _roundings(agreed)
             case MarkupTerms():
                 whole = as_one([(day, terms) for day, terms in dated if isinstance(terms, MarkupTerms)])
+                if len(whole.rules) >= _MOST_RULES:
+                    return
                 if aspect == Aspect.DIRECTION:
                     yield from _directions(whole, DIRECTIONS[sample.due.direction[rows[0]]])
                 else:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.analysis.rerun import LINE_COLUMNS, Case, Ruling
-from fx_pipeline.domain.columns import ABSENT, BATCH_LINES, Ints, concatenated, integers
+from fx_pipeline.domain.columns import ABSENT, BATCH_LINES, Ints, concatenated, declared, integers
 from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.rulebook.keys import find
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS
@@ -34,7 +34,8 @@ def sample_lines(case: Case, statements: pa.Table, batches: Iterable[pa.Table]) 
         statement, number = case.statement_of(batch), integers(batch["line"])
         keys = _keys(statement, number)
         is_seen = (find(keys, exceptions) != ABSENT) | (_tickets(keys) < bar[statement])
-        held.append(batch.select(LINE_COLUMNS).take(np.flatnonzero(is_seen)))
+        # Spelled out, since a dictionary would keep its whole batch in memory.
+        held.append(declared(batch.select(LINE_COLUMNS).take(np.flatnonzero(is_seen)), _SCHEMA))
         if sum(map(len, held)) > room:
             held = [_thinned(case, held)]
             room = 2 * max(BATCH_LINES, len(held[0]))

@@ -1,6 +1,7 @@
 """A table of indicator, period and reading, for `escalate`."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -69,6 +70,7 @@ class Measurement:
 def read_indicators(source: Source, settings: Settings) -> dict[str, list[Measurement]]:
     """Each indicator's periods, oldest first."""
     found: dict[str, list[Measurement]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     layout = Layout("an indicator table", _COLUMNS, (), dict(settings.columns.items()))
     for grid in open_dated_tables(source, layout.fit):
         with reading(grid):
@@ -82,10 +84,15 @@ def read_indicators(source: Source, settings: Settings) -> dict[str, list[Measur
         for name, *values in zip(
             names, periods, places, readings.to_pylist(), signs.tolist(), grid.rows.tolist(), strict=True
         ):
-            found[name].append(Measurement(*values))
+            found[spellings.setdefault(_key(name), name)].append(Measurement(*values))
     if not found:
         raise BadInput("the table has no rows")
     return {name: _in_order(name, own) for name, own in found.items()}
+
+
+def _key(name: str) -> str:
+    """A name typed in another case must not start a second history."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
 
 
 def _bare(cells: Cells) -> Cells:

@@ -21,7 +21,7 @@ def outcomes(result):
 
 
 def test_indicators_are_apart_and_a_blank_is_passed_over():
-    rows = ["a,2026-03,1", "b,2026-02,5", "a,2026-02,", "b,2026-03,0.99", "a,2026-01,4.99", "b,2026-04,n/a"]
+    rows = ["a,2026-03,1", "b,2026-02,5", "a,2026-02,", "b,2026-03,0.99", "A,2026-01,4.99", "b,2026-04,n/a"]
     assert outcomes(escalated(rows)) == [
         ("a", "2026-01", "Amber", "NONE"),
         ("a", "2026-02", "Not measured", "NONE"),
