@@ -87,6 +87,12 @@ class Settings(BaseModel):
     escalation_min_lines: int = Field(default=5, ge=1)
     escalation_reported_reds: bool = False
 
+    countersign: bool = False
+    review_proxy: str | None = None
+    review_user_header: Annotated[str, Field(pattern=r"^[A-Za-z0-9-]+$")] | None = None
+    review_hosts: str = ""
+    dagster_url: Annotated[str, Field(pattern=r"^https?://\S+$")] = "http://127.0.0.1:3000"
+
     columns: Annotated[dict[ColumnName, Annotated[str, Field(pattern=r"\w")]], Pairs] = {}
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None

@@ -1,0 +1,1 @@
+"""The review board: the stored results as web pages."""
