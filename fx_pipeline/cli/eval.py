@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from fx_pipeline.cli import eval_text
-from fx_pipeline.cli.options import inbox_option, store_option
+from fx_pipeline.cli.options import Location, inbox_option, store_option
 from fx_pipeline.cli.output import say
 from fx_pipeline.domain.progress import progress_bar
 from fx_pipeline.domain.settings import load_settings
@@ -31,7 +31,7 @@ _JOBS = {"banks": {"reader"}, "rescore": {"baseline"}, "history": set()}
 
 
 @click.command("eval")
-@click.argument("paths", nargs=-1, type=click.Path(path_type=Path))
+@click.argument("paths", nargs=-1, type=Location(path_type=Path))
 @inbox_option
 @click.option(
     "--harder", is_flag=True, help=f"Generate the harder corpus from the banks in PATHS.  [default: {_BANKS}]"

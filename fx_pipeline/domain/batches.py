@@ -5,13 +5,15 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from io import BufferedRandom
 from itertools import chain, islice, pairwise
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, integers
+from fx_pipeline.domain.errors import UserError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,7 +45,7 @@ class Spool(Lazy):
     def __init__(self, batches: Iterable[pa.Table] = (), budget_bytes: int = 2**25) -> None:
         self._room = budget_bytes
         self._kept: list[pa.Table | tuple[int, int]] = []
-        self._file: IO[bytes] | None = None
+        self._file: BufferedRandom | None = None
         super().__init__(0, self._read)
         for batch in batches:
             self.append(batch)
@@ -54,15 +56,21 @@ class Spool(Lazy):
         self._count += 1
 
     def _written(self, batch: pa.Table) -> tuple[int, int]:
-        if not self._file:
-            from tempfile import TemporaryFile
+        from tempfile import TemporaryFile, gettempdir
 
-            self._file = TemporaryFile()  # noqa: SIM115
-            weakref.finalize(self, self._file.close)
-        start = self._file.seek(-self._file.tell() % mmap.ALLOCATIONGRANULARITY, os.SEEK_CUR)
-        with pa.ipc.new_stream(self._file, batch.schema) as writer:
-            writer.write_table(batch.combine_chunks())
-        self._file.flush()
+        try:
+            if not self._file:
+                self._file = TemporaryFile()  # noqa: SIM115
+                # Closed underneath its buffer, which a full disk would refuse a second time.
+                weakref.finalize(self, self._file.raw.close)
+            start = self._file.seek(-self._file.tell() % mmap.ALLOCATIONGRANULARITY, os.SEEK_CUR)
+            with pa.ipc.new_stream(self._file, batch.schema) as writer:
+                writer.write_table(batch.combine_chunks())
+            self._file.flush()
+        except OSError as error:
+            raise UserError(
+                f"cannot hold lines in {gettempdir()}: {error.strerror}; set TMPDIR to a folder with room"
+            ) from None
         return start, self._file.tell() - start
 
     def _read(self, place: int) -> pa.Table:

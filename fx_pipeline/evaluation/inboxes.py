@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from fx_pipeline.domain.errors import BadInput, Refusal, UserError
 from fx_pipeline.domain.inputs import Reference
+from fx_pipeline.domain.locations import located
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
@@ -66,7 +67,7 @@ def run_product(
         judged.batches(),
         lambda: judged.statements,
         loaded.reference.rates,
-        lambda header: printed_text(read_source(Path(header["source_file"]), header["source_file"])),
+        lambda header: printed_text(read_source(located(header["source_file"]), header["source_file"])),
     )
     by_key = dict(sorted((key_of(each.header), each) for each in statements.values()))
     elapsed_ms = (time.monotonic_ns() - started_ns) // 1_000_000

@@ -9,39 +9,12 @@ from pathlib import Path
 import pytest
 
 from fx_pipeline.domain.settings import load_settings
-from fx_pipeline.evaluation.period_checks import check_labels, check_sample, write_scores
 from fx_pipeline.pipeline.catalog.refresh import Catalog
-from fx_pipeline.pipeline.period_causes import write_causes
-from fx_pipeline.pipeline.periods import Period
-from fx_pipeline.pipeline.planner import stale_periods
-from fx_pipeline.reading.reader import ClauseReader
-from fx_pipeline.store.tables import PeriodTables
 from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, fx, line, query, statement, write
+from fx_pipeline_tests.nights import night
 
 A = statement([line()])
 B = statement([line(markup="210", settled="91.89")])
-
-
-def night(**flags):
-    """The steps of `run`, without Dagster. Gives the days of the month that it redid, and the refusals."""
-    settings = load_settings(**flags)
-    catalog, tables = Catalog(settings), PeriodTables(settings.store)
-    snapshot = catalog.refresh()
-    days = stale_periods(snapshot, tables)
-    for period in (Period(day, snapshot, tables) for day in days):
-        period.write_corpus()
-        period.write_lines()
-        period.write_readings(ClauseReader(settings, catalog.state))
-        period.write_findings()
-        assert check_sample(period)[1] == []
-        period.write_impacts()
-        period.write_statements()
-        write_causes(period)
-        period.write_labels()
-        check_labels(period)
-        write_scores(period)
-    assert stale_periods(snapshot, tables) == []
-    return [day.day for day in days], [str(refusal) for refusal in snapshot.refusals]
 
 
 def statuses():
