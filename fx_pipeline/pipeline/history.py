@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import astuple
+from datetime import date
 
 import pyarrow as pa
 
@@ -11,6 +12,7 @@ from fx_pipeline.domain.schemas import CAUSES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.pipeline.code_version import code_version
 from fx_pipeline.pipeline.period_causes import count_findings
+from fx_pipeline.store.files import reading_each
 from fx_pipeline.store.tables import PeriodTables, Stamp
 
 HISTORY_TABLES = ("escalations", "cause_history")
@@ -34,27 +36,33 @@ def write_escalations(tables: PeriodTables, settings: Settings) -> pa.Table:
 
 def write_cause_history(tables: PeriodTables, settings: Settings) -> pa.Table:
     stamp = _stamp(tables, settings)
-    table = history.cause_history(
-        (
+    stamps = tables.stamps(("statements", "causes"))
+
+    def read(day: date) -> tuple[pa.Table, pa.Table]:
+        causes = stamps.get(("causes", day))
+        has_causes = causes and causes.fingerprint == stamps["statements", day].fingerprint
+        return (
             tables.read("statements", day, ["merchant", "period_end"]),
-            tables.read("causes", day, history.CAUSE_COLUMNS)
-            if (causes := tables.stamp("causes", day)) and causes.fingerprint == statements.fingerprint
-            else CAUSES.empty_table(),
+            tables.read("causes", day, history.CAUSE_COLUMNS) if has_causes else CAUSES.empty_table(),
         )
-        for day in tables.periods("statements")
-        if (statements := tables.stamp("statements", day))
-    )
+
+    days = [day for name, day in stamps if name == "statements"]
+    table = history.cause_history(reading_each(tables.root, read, days))
     tables.write("cause_history", None, stamp, table)
     return table
 
 
 def _finding_counts(tables: PeriodTables) -> Iterator[pa.Table]:
     """A period that an earlier release stored, or whose run stopped short, is counted from its impacts."""
-    for day in tables.periods("statements"):
-        if (stamp := tables.stamp("impacts", day)) and stamp == tables.stamp("finding_counts", day):
-            yield tables.read("finding_counts", day)
-        elif stamp:
-            yield count_findings(tables, day)
+    stamps = tables.stamps(("impacts", "finding_counts"))
+
+    def read(day: date) -> pa.Table:
+        is_counted = stamps["impacts", day] == stamps.get(("finding_counts", day))
+        return tables.read("finding_counts", day) if is_counted else count_findings(tables, day)
+
+    return reading_each(
+        tables.root, read, (day for day in tables.periods("statements") if ("impacts", day) in stamps)
+    )
 
 
 def _stamp(tables: PeriodTables, settings: Settings) -> Stamp:

@@ -1,17 +1,18 @@
 """Lists an inbox and says what each file is for. It opens none of them."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
 from fx_pipeline.domain import limits
-from fx_pipeline.domain.errors import BadInput, UserError
+from fx_pipeline.domain.errors import BadInput, Refusal, UserError
 from fx_pipeline.domain.inputs import DEFAULT, Source
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.ingest.statements import TABLE_ENDINGS
 from fx_pipeline.store import objects
-from fx_pipeline.store.files import Mark, mark_of
+from fx_pipeline.store.files import Mark, mark_of, reading_each
 
 _NOT_INPUTS = {"readme", "readme.md", "readme.txt", "fx-pipeline.toml", "thumbs.db", "desktop.ini"}
 _STILL_ARRIVING = (".part", ".partial", ".filepart", ".crdownload", ".tmp")
@@ -96,6 +97,19 @@ def read_source(path: Path, name: str) -> Source:
         return source
     except OSError as error:
         raise BadInput(f"cannot be read: {error.strerror or 'No such object'}") from None
+
+
+def read_sources(paths: Sequence[Path]) -> Iterator[Source | Refusal]:
+    """Each under its whole path. Those in a bucket are fetched a few ahead."""
+
+    def read(path: Path) -> Source | Refusal:
+        name = printable(str(path))
+        try:
+            return read_source(path, name)
+        except BadInput as damage:
+            return Refusal(name, damage.row, damage.cause)
+
+    return reading_each(paths[0], read, paths) if paths else iter(())
 
 
 def _local_source(path: Path, name: str, most_bytes: int) -> Source | None:

@@ -20,7 +20,7 @@ from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.statements import TABLE_ENDINGS
 from fx_pipeline.pipeline.contracts.library import Contracts
-from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_source
+from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_sources
 from fx_pipeline.pipeline.scan import (
     Key,
     completed,
@@ -72,9 +72,12 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     others = [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)]
 
     def read_terms() -> tuple[Contracts, Reference]:
+        sources = read_sources([path for _, path in others])
         supporting = [
-            _supporting(place, path, settings, refusals)
-            for place, path in progress(others, "Reading contracts and rates")
+            _supporting(place, source, settings, refusals)
+            for (place, _), source in zip(
+                progress(others, "Reading contracts and rates"), sources, strict=True
+            )
         ]
         reference, rate_refusals = reference_of(supporting, settings)
         refusals.extend(rate_refusals)
@@ -86,7 +89,7 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
         return contracts, reference
 
     def read_lines() -> list[Parsed | Refusal]:
-        sources = _sources(progress(paths, "Reading statements"), refusals)
+        sources = _sources(paths, progress, refusals)
         return _spooled(chain(scan(sources, settings), _frame(inputs.frame, settings)))
 
     # Tables are read outside Python's lock and contracts inside it. Two PDFs must never be read at once.
@@ -158,27 +161,25 @@ def _within_contracts(file: Path) -> str:
     return "/".join(parts[1 - near[0] :]) if near else file.name
 
 
-def _supporting(place: Place, path: Path, settings: Settings, refusals: list[Refusal]) -> Supporting:
-    name = printable(str(path))
-    try:
-        source = read_source(path, name)
-        return Supporting(place, name, source.sha256, read_supporting(place, source, settings))
-    except BadInput as damage:
-        refusals.append(Refusal(name, damage.row, damage.cause))
-        return Supporting(place, name, "", None)
+def _supporting(
+    place: Place, source: Source | Refusal, settings: Settings, refusals: list[Refusal]
+) -> Supporting:
+    if isinstance(source, Source):
+        try:
+            return Supporting(place, source.name, source.sha256, read_supporting(place, source, settings))
+        except BadInput as damage:
+            source = Refusal(source.name, damage.row, damage.cause)
+    refusals.append(source)
+    return Supporting(place, source.file, "", None)
 
 
-def _sources(paths: Iterable[Path], refusals: list[Refusal]) -> Iterator[Source]:
+def _sources(paths: Sequence[Path], progress: Progress, refusals: list[Refusal]) -> Iterator[Source]:
     """Identical copies count once. Empty files are all alike, and each is still named."""
     seen = set()
-    for path in paths:
-        name = printable(str(path))
-        try:
-            source = read_source(path, name)
-        except BadInput as damage:
-            refusals.append(Refusal(name, damage.row, damage.cause))
-            continue
-        if (content := (source.sha256, path.suffix.lower())) not in seen or not source.size:
+    for path, source in zip(progress(paths, "Reading statements"), read_sources(paths), strict=True):
+        if isinstance(source, Refusal):
+            refusals.append(source)
+        elif (content := (source.sha256, path.suffix.lower())) not in seen or not source.size:
             seen.add(content)
             yield source
 

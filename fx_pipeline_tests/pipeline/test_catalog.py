@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.domain.settings import Settings, load_settings
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, fx, line, query, statement, write
 from fx_pipeline_tests.nights import night
@@ -104,6 +104,18 @@ def test_a_period_outside_the_stores_days_is_refused_naming_the_setting():
     assert night(first_day="2019-01-01")[0] == [31]
 
 
+def test_a_period_too_far_ahead_is_taken_when_its_time_comes_and_other_days_rebuild_nothing(monkeypatch):
+    write("data/a.txt", A)
+
+    def night_until(day):
+        monkeypatch.setattr(Settings, "last_day", date(2026, 3, day))
+        return night()[0], Path(".fx-store/versions/data.parquet").stat().st_mtime_ns
+
+    early, still_early, in_time, later = map(night_until, (4, 5, 6, 7))
+    assert [days for days, _ in (early, still_early, in_time, later)] == [[], [], [6], []]
+    assert early[1] == still_early[1] != in_time[1] == later[1]
+
+
 def test_a_tolerance_redoes_every_period():
     write("data/a.txt", B)
     night()
@@ -180,6 +192,18 @@ def test_a_rate_or_closed_day_redoes_only_the_periods_that_use_it(three_periods)
     assert (night(), statuses()[1]) == (([3], []), "EXCEPTIONS")
     write("data/calendars/closed.csv", "date\n2026-03-02\n")
     assert (night(), statuses()[0]) == (([2], []), "EXCEPTIONS")
+
+
+def test_a_rate_file_a_night_keeps_few_packs_and_every_rate(three_periods):
+    for day in range(10, 22):
+        write(f"data/rates/{day}.csv", f"date,pair,rate\n2026-03-{day},USD/EUR,0.{day}\n")
+        snapshot = Catalog(load_settings()).refresh()
+    assert len(snapshot.index["packs"]["rates"]) == 5
+    later = [row for row in snapshot.reference.rates.to_pylist() if row["date"].day >= 10]
+    assert sorted((row["date"].day, row["source_file"]) for row in later) == [
+        (day, f"rates/{day}.csv") for day in range(10, 22)
+    ]
+    assert night() == QUIET
 
 
 def test_archived_contracts_and_rates_still_serve(three_periods):

@@ -15,6 +15,7 @@ from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.scan import key_of, replay_questions
 from fx_pipeline.rulebook.namesakes import namesakes
 from fx_pipeline.rulebook.repeats import REPLAY_COLUMNS
+from fx_pipeline.store.files import reading_each
 from fx_pipeline.store.shards import CatalogFolder
 
 _FOLDER = "overlaps"
@@ -40,17 +41,15 @@ def replays(
         folder.put(name, new)
 
     standing = pa.array([entry["statement_version"] for entry in current], pa.string())
-    lines = chained([folder.get_batches(name) for name in folder.names(_FOLDER)])
+    lines = chained(list(reading_each(folder.root, folder.get_batches, folder.names(_FOLDER))))
     return replay_questions(mapped(partial(lines_of, standing), lines), current)
 
 
 def _lines(pieces: Collection[Piece], folder: CatalogFolder) -> Batches:
-    return chained(
-        [
-            folder.shard_batches(shard, date.fromisoformat(day), "lines", _COLUMNS)
-            for shard, day in sorted(pieces)
-        ]
-    )
+    def opened(piece: Piece) -> Batches:
+        return folder.shard_batches(piece[0], date.fromisoformat(piece[1]), "lines", _COLUMNS)
+
+    return chained(list(reading_each(folder.root, opened, sorted(pieces))))
 
 
 def _overlapping(lines: pa.Table) -> pa.Table:

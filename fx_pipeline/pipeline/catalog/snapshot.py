@@ -19,6 +19,7 @@ from fx_pipeline.pipeline.code_version import code_version
 from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.inbox import Place, Role
 from fx_pipeline.pipeline.supporting import Supporting, contracts_of, reference_of
+from fx_pipeline.store.files import reading_each
 from fx_pipeline.store.shards import CatalogFolder
 
 INDEX = "index"
@@ -61,11 +62,12 @@ class Snapshot:
         versions: dict[str, list[str]] = {}
         for shard, standing in self.manifest(period)["statements"]:
             versions.setdefault(shard, []).append(standing)
-        shards = (
-            mapped(partial(lines_of, pa.array(standing)), self.folder.shard_batches(shard, period, table))
-            for shard, standing in versions.items()
-        )
-        return chained(list(shards))
+
+        def opened(shard: str) -> Batches:
+            batches = self.folder.shard_batches(shard, period, table)
+            return mapped(partial(lines_of, pa.array(versions[shard])), batches)
+
+        return chained(list(reading_each(self.folder.root, opened, versions)))
 
     @cached_property
     def contracts(self) -> Contracts:
