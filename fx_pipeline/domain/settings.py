@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -28,6 +29,7 @@ from fx_pipeline.domain.terms import Direction
 SETTINGS_FILE = Path("fx-pipeline.toml")
 DOTENV_FILE = Path(".env")
 DAYS_AHEAD = 31
+NIGHTS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 Tolerance = Annotated[Decimal, Field(ge=0, le=10_000, decimal_places=6)]
 Percent = Annotated[Decimal, Field(gt=0, le=100, decimal_places=6)]
@@ -47,6 +49,20 @@ def _pairs(value: Any) -> Any:
 
 def _mark(value: Any) -> Any:
     return {"point": ".", "comma": ","}.get(str(value).lower(), value)
+
+
+def _nights(value: Any) -> Any:
+    names = re.split(r"[,\s]+", value.strip()) if isinstance(value, str) else value
+    known = {"every-night": NIGHTS, "weekdays": NIGHTS[:5]} | {night: (night,) for night in NIGHTS}
+    if not isinstance(names, list | tuple) or any(str(name).lower() not in known for name in names):
+        raise ValueError("write every-night, weekdays, or days such as tue, wed, thu, fri, sat")
+    return [night for name in names for night in known[name.lower()]]
+
+
+def _web_address(url: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"https?://[^/@\s]+(/[!-~]*)?", address := url.get_secret_value().strip()):
+        raise ValueError("give an http:// or https:// URL, without a user name or spaces")
+    return SecretStr(address)
 
 
 def _location(value: Any) -> Path:
@@ -80,6 +96,9 @@ class Settings(BaseModel):
     nightly_cron: str = "0 2 * * *"
     executor: Literal["in-process", "celery"] = "in-process"
     redelivery_seconds: int = Field(default=900, ge=1)
+
+    webhook_url: Annotated[SecretStr, AfterValidator(_web_address)] | None = None
+    expected_nights: Annotated[tuple[str, ...], BeforeValidator(_nights)] = ()
 
     escalation_amber: Percent = Decimal(1)
     escalation_red: Percent = Decimal(5)
