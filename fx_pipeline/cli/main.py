@@ -23,6 +23,7 @@ COMMANDS = (
     "eval",
     "bench",
     "ui",
+    "review",
 )
 
 

@@ -12,7 +12,7 @@ from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.domain.wording import counted
 from fx_pipeline.pipeline.clauses import find_uses, read_clauses
 from fx_pipeline.pipeline.confirmations import Confirmations
-from fx_pipeline.pipeline.confirming import Confirmer
+from fx_pipeline.pipeline.confirming import Confirmer, parse_terms
 from fx_pipeline.reading.reader import ClauseReader
 from fx_pipeline.reports.clauses import clause_record, clause_text
 from fx_pipeline.reports.records import to_json
@@ -62,10 +62,9 @@ def command(
 
     if chosen := confirm or withdraw:
         confirmer = Confirmer(chosen, uses, every_use, settings, reader)
-        say(
-            [confirmer.confirm(supplied, everywhere, by) if confirm else confirmer.withdraw(by), ""],
-            to_error=as_json,
-        )
+        terms = None if supplied is None else parse_terms(confirmer.clause, supplied)
+        word = confirmer.confirming(terms, everywhere) if confirm else confirmer.withdrawing()
+        say([confirmer.give(word, by), ""], to_error=as_json)
         uses = confirmer.uses
 
     records = [clause_record(each) for each in read_clauses(uses, Confirmations.load(state), reader)]

@@ -16,8 +16,9 @@ from fx_pipeline.domain.terms import TERMS_OF, Clause, Terms
 from fx_pipeline.domain.wording import counted, listed
 from fx_pipeline.ingest.contracts.terms_file import TABLES
 from fx_pipeline.pipeline.clauses import stored_merchants, unaided_reading
-from fx_pipeline.pipeline.confirmations import Confirmations, record, short_id, text_id
+from fx_pipeline.pipeline.confirmations import Confirmations, short_id, text_id
 from fx_pipeline.pipeline.resolve import Use
+from fx_pipeline.pipeline.words import Person, Word, Words
 from fx_pipeline.reading.grammar.reader import read_clause
 from fx_pipeline.reading.reader import ClauseReader
 from fx_pipeline.reading.sentences import split_sentences
@@ -27,6 +28,7 @@ from fx_pipeline.store.tables import PeriodTables
 _TOML_TABLES = {clause: table for table, clause in TABLES.items()}
 _SHORTEST_ID = 4
 _NEXT_RUN = "The next run redoes the periods it touches."
+_WAITS = "It changes nothing until a second person countersigns it in `fx-pipeline review`."
 
 
 class Confirmer:
@@ -52,8 +54,13 @@ class Confirmer:
             merchant for merchant, each in every_use if text_id(each) == text_id(self._provision)
         }
 
-    def confirm(self, supplied: str | None, everywhere: bool, by: str) -> str:
-        provision = self._provision
+    @property
+    def clause(self) -> Clause:
+        return self._provision.text.clause
+
+    def confirming(self, supplied: Terms | None, everywhere: bool) -> Word:
+        """With no terms supplied, the clause's own reading or suggestion. Nothing is recorded yet."""
+        provision, terms = self._provision, supplied
         if provision.stated:
             raise UserError(
                 f"these terms come from the terms file {provision.source_file}; edit that instead"
@@ -62,35 +69,35 @@ class Confirmer:
             raise UserError(
                 "there is no one wording to read here, so terms can only be supplied for a merchant"
             )
-        if supplied is None:
+        if terms is None:
             reading = unaided_reading(provision, self._reader)
             terms = reading.applied.terms if reading.applied else reading.suggestion
             if terms is None:
                 raise UserError("this clause has no reading to confirm; give its terms with --as")
-        else:
-            terms = parse_terms(provision.text.clause, supplied)
-        merchant = None if supplied is None or everywhere else self._one_merchant()
-        record(self._state, provision, merchant, terms, by)
-        if merchant is None:
-            self._clear_own_entry(by)
-        return f"Recorded for {self._reach(merchant)}. It lapses if the text changes. {_NEXT_RUN}"
+        if supplied is None or everywhere:
+            return Word(provision, None, terms, replaces=self._merchant_with_own_entry())
+        return Word(provision, self._one_merchant(), terms)
 
-    def withdraw(self, by: str) -> str:
+    def withdrawing(self) -> Word:
         standing = Confirmations.load(self._state)
         found = (standing.find(text_id(provision), merchant) for merchant, provision in self.uses)
         scopes = {entry["merchant"] for entry in found if entry}
         if not scopes:
             raise UserError("no confirmation stands for this clause")
-        merchant = scopes.pop() if len(scopes) == 1 else self._one_merchant()
-        record(self._state, self._provision, merchant, None, by)
-        return f"Withdrawn for {self._reach(merchant)}. {_NEXT_RUN}"
+        return Word(self._provision, scopes.pop() if len(scopes) == 1 else self._one_merchant(), None)
 
-    def _clear_own_entry(self, by: str) -> None:
-        """One merchant's own terms outrank a confirmation for all, so confirming for it replaces them."""
+    def give(self, word: Word, by: str) -> str:
+        reach = self._reach(word.merchant)
+        if not Words(self._settings, self._state).give(word, Person(by)):
+            return f"Proposed for {reach}. {_WAITS}"
+        if word.terms is None:
+            return f"Withdrawn for {reach}. {_NEXT_RUN}"
+        return f"Recorded for {reach}. It lapses if the text changes. {_NEXT_RUN}"
+
+    def _merchant_with_own_entry(self) -> str | None:
         merchants = {merchant for merchant, _ in self.uses}
         scope = text_id(self._provision), min(merchants)
-        if len(merchants) == 1 and scope in Confirmations.load(self._state).standing:
-            record(self._state, self._provision, scope[1], None, by)
+        return scope[1] if len(merchants) == 1 and scope in Confirmations.load(self._state).standing else None
 
     def _one_merchant(self) -> str:
         merchants = sorted({merchant for merchant, _ in self.uses})

@@ -1,0 +1,71 @@
+"""Reports, audit exports and the store's copies of its inputs."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response, StreamingResponse
+
+from fx_pipeline.board.statement_pages import choice_of
+from fx_pipeline.board.visit import Visit
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.pipeline.explaining import explain
+from fx_pipeline.reports import explanation
+
+REPORTS = {"html": "Web page", "xlsx": "Excel workbook", "csv": "CSV"}
+_EXPORTS = {"txt": explanation.as_text, "json": explanation.as_json}
+_CHUNK_BYTES, _CHUNK_LINES = 2**18, 1000
+
+
+def page(visit: Visit) -> Response:
+    return visit.show("downloads", formats=REPORTS)
+
+
+def report(visit: Visit) -> Response:
+    from fx_pipeline.reports.stored import write_stored_report
+
+    first, last = visit.window
+    name = f"fx-report-{first}-to-{last}.{_format(visit, REPORTS)}"
+    with TemporaryDirectory() as folder:
+        write_stored_report(visit.settings, first, last, Path(folder, name))
+        # The open file outlives its folder, so a download that is broken off leaves nothing behind.
+        return _attachment(name, _chunks(Path(folder, name).open("rb")))
+
+
+def audit_export(visit: Visit) -> Response:
+    ending, choice = _format(visit, _EXPORTS), choice_of(visit, visit.query.get("version"))
+    line = visit.number("line", 1) if "line" in visit.query else None
+    found = explain(choice, line, visit.settings)
+    name = f"{choice.statement}-v{found['version']}{'' if line is None else f'-line-{line}'}-audit.{ending}"
+    texts = _EXPORTS[ending](found)
+    return _attachment(name, iter(lambda: "".join(f"{each}\n" for each in islice(texts, _CHUNK_LINES)), ""))
+
+
+def input_copy(visit: Visit) -> Response:
+    sha256, name = visit.required("sha256"), PurePosixPath(visit.required("name")).name
+    if not (re.fullmatch("[0-9a-f]{64}", sha256) and visit.state.input_copy(sha256).exists()):
+        raise HTTPException(404, f"The store has no copy of {name}.")
+    return _attachment(name, _chunks(visit.state.input_copy(sha256).open("rb")))
+
+
+def _format(visit: Visit, known: Iterable[str]) -> str:
+    if (ending := visit.required("format")) not in known:
+        raise UserError(f"The formats are {', '.join(known)}.")
+    return ending
+
+
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    with file:
+        yield from iter(partial(file.read, _CHUNK_BYTES), b"")
+
+
+def _attachment(name: str, content: Iterable[str | bytes]) -> Response:
+    """Never shown in place, so nothing in an input can act as a page of the board."""
+    safe = re.sub(r"[^\w.@-]+", "_", name, flags=re.ASCII)[-150:]
+    headers = {"content-disposition": f'attachment; filename="{safe}"'}
+    return StreamingResponse(content, headers=headers, media_type="application/octet-stream")

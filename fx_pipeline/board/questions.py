@@ -1,0 +1,91 @@
+"""The questions that stand in any period, each once, and the answers that no run has used yet."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from datetime import date
+from functools import partial
+
+import pyarrow.compute as pc
+
+from fx_pipeline.board.summaries import KEY
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline import confirmations
+from fx_pipeline.store.browsing import BrowsedTables
+from fx_pipeline.store.state import StateFolder
+
+Wording = tuple[str, tuple[str, ...]]
+_Asked = tuple[str, Wording | None, str | None]
+"""The question, the clause that it is about, and the merchant when no reading could hold for others."""
+
+
+@dataclass
+class Question:
+    text: str
+    wording: Wording | None
+    example: Record
+    """The newest statement that asks it; for a clause, that statement's reading."""
+    merchants: set[str] = field(default_factory=set)
+    statement_count: int = 0
+    unresolved_count: int = 0
+
+
+class Answers:
+    """The standing confirmations, by the words of their clause."""
+
+    def __init__(self, tables: BrowsedTables, state: StateFolder) -> None:
+        names = state.names(confirmations.FOLDER)
+        log = tables.remembered("confirmations", tuple(names), lambda: state.records(names))
+        self._entries = {
+            (each["clause"], tuple(each["sentences"]), each["merchant"]): each
+            for each in confirmations.Confirmations.of(log).standing.values()
+        }
+
+    def on(self, reading: Record) -> Record | None:
+        wording = reading["clause"], tuple(reading["sentences"])
+        return self._entries.get((*wording, reading["merchant"])) or self._entries.get((*wording, None))
+
+
+def open_questions(tables: BrowsedTables) -> list[Question]:
+    """Those about a clause come first, and among them those that leave most lines undecided."""
+    readings = tables.marks("readings")
+    marks = {
+        day: (mark, readings[day]) for day, mark in tables.marks("statements").items() if day in readings
+    }
+    return tables.remembered("questions", tuple(sorted(marks.items())), partial(_merged, tables, marks))
+
+
+def _merged(tables: BrowsedTables, marks: dict[date, tuple[Hashable, Hashable]]) -> list[Question]:
+    merged: dict[_Asked, Question] = {}
+    for day in sorted(marks, reverse=True):
+        for asked, own in tables.remembered(("asked", day), marks[day], partial(_asked, tables, day)).items():
+            question = merged.setdefault(asked, Question(own.text, own.wording, own.example))
+            question.merchants |= own.merchants
+            question.statement_count += own.statement_count
+            question.unresolved_count += own.unresolved_count
+    return sorted(merged.values(), key=lambda each: (not each.wording, -each.unresolved_count, each.text))
+
+
+def _asked(tables: BrowsedTables, day: date) -> dict[_Asked, Question]:
+    found: dict[_Asked, Question] = {}
+    if not (tables.stamp("statements", day) and tables.stamp("readings", day)):
+        return found
+    statements = tables.read("statements", day, [*KEY, "statement_version", "questions", "unresolved_count"])
+    asking = statements.filter(pc.greater(pc.list_value_length(statements["questions"]), 0)).to_pylist()
+    on_clauses = defaultdict(list)
+    if asking:
+        columns = [*KEY, "statement_version", "clause", "effective_from", "sentences", "question", "terms"]
+        readings = tables.read("readings", day, [*columns, "suggestion"])
+        for row in readings.filter(pc.field("question").is_valid()).to_pylist():
+            on_clauses[row["statement_version"], row["question"]].append(row)
+    for statement in asking:
+        for text in statement.pop("questions"):
+            for row in on_clauses.get((statement["statement_version"], text), [statement]):
+                wording = (row["clause"], tuple(row["sentences"])) if "clause" in row else None
+                is_own = wording and not (row["terms"] or row["suggestion"])
+                asked = text, wording, row["merchant"] if is_own else None
+                question = found.setdefault(asked, Question(text, wording, row))
+                question.merchants.add(row["merchant"])
+                question.statement_count += 1
+                question.unresolved_count += statement["unresolved_count"]
+    return found

@@ -1,0 +1,128 @@
+"""The queue: statements grouped by what they share, the most escalated and then the largest first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fx_pipeline.board.summaries import AMOUNTS, COUNTS, ITEMS, STATEMENTS, PeriodSummary
+from fx_pipeline.domain.columns import integers, is_among, places
+from fx_pipeline.domain.state import Record
+from fx_pipeline.store.browsing import BrowsedTables
+
+LEVELS = ("Board notification", "Red", "Amber", "Not measured", "Green")
+_NOT_MEASURED = LEVELS.index("Not measured")
+_CURRENCY = ["settlement_currency", "minor_units"]
+_MOST_URGENT_FIRST = [("level", "ascending"), ("size", "descending"), ("lines", "descending")]
+
+
+class Standings:
+    """Each merchant's latest measured period, up to a day. A level is a place in LEVELS."""
+
+    def __init__(self, tables: BrowsedTables, last: date) -> None:
+        made_from = tables.mark("escalations", None), last
+        self.table = tables.remembered("standings", made_from, lambda: _standings(tables, last))
+
+    def added_to(self, rows: pa.Table) -> pa.Table:
+        levels = np.append(integers(self.table["level"]), _NOT_MEASURED)
+        return rows.append_column("level", pa.array(levels[places(rows["merchant"], self.table["merchant"])]))
+
+    def of(self, merchants: Sequence[str]) -> dict[str, Record]:
+        rows = self.table.filter(is_among(self.table["merchant"], merchants)).to_pylist()
+        return {row["merchant"]: row for row in rows}
+
+
+def _standings(tables: BrowsedTables, last: date) -> pa.Table:
+    history = tables.whole("escalations")
+    measured = history.filter((pc.field("period_start") <= last) & pc.field("reading").is_valid())
+    numbered = measured.select(["merchant"]).append_column("row", pa.array(np.arange(len(measured))))
+    # A merchant's rows are stored oldest first.
+    latest = measured.take(numbered.group_by("merchant").aggregate([("row", "max")])["row_max"])
+    levels = places(latest["reported"], pa.array(LEVELS))
+    return latest.append_column(
+        "level", pa.array(np.where(is_among(latest["rule"], ["BOARD_NOTIFICATION"]), 0, levels))
+    )
+
+
+def items_of(periods: Iterable[PeriodSummary]) -> pa.Table:
+    return pa.concat_tables([ITEMS.empty_table(), *(each.items for each in periods)])
+
+
+def statements_of(periods: Iterable[PeriodSummary]) -> pa.Table:
+    return pa.concat_tables([STATEMENTS.empty_table(), *(each.statements for each in periods)])
+
+
+def filtered(rows: pa.Table, wanted: Record) -> pa.Table:
+    """`q` is any part of a merchant's or a statement's id; `level` is the least escalation."""
+    if text := wanted.get("q", "").strip():
+        has = [pc.match_substring(rows[name], text, ignore_case=True) for name in ("merchant", "statement")]
+        rows = rows.filter(pc.or_(*has))
+    for name in ("settlement_currency", "basis", "group", "status"):
+        if wanted.get(name) and name in rows.column_names:
+            rows = rows.filter(pc.equal(rows[name], wanted[name]))
+    if wanted.get("level") in LEVELS:
+        rows = rows.filter(pc.field("level") <= LEVELS.index(wanted["level"]))
+    return rows
+
+
+def ordered(items: pa.Table) -> pa.Array:
+    """The places of the items, most urgent first."""
+    ties = [("period_end", "descending"), ("merchant", "ascending"), ("statement", "ascending")]
+    return pc.sort_indices(items, _MOST_URGENT_FIRST + ties)
+
+
+def groups_of(items: pa.Table) -> pa.Table:
+    """A group's size is that of its largest currency, at face value. No two currencies are ever added."""
+    by_currency = _totals(
+        items,
+        ["group", "settlement_currency"],
+        {"size": "sum", "lines": "sum", "level": "min", "title": "min", "period_end": "max"},
+    )
+    groups = _totals(
+        by_currency,
+        ["group"],
+        {"size": "max", "lines": "sum", "level": "min", "title": "min", "period_end": "max"},
+    )
+    return groups.sort_by([*_MOST_URGENT_FIRST, ("group", "ascending")])
+
+
+def described(groups: pa.Table, items: pa.Table, tables: BrowsedTables) -> list[Record]:
+    """The few groups that a page shows, each with its amounts, its reach and when its cause began."""
+    items = items.filter(is_among(items["group"], groups["group"].to_pylist()))
+    amounts = deviations(items, "group")
+    reach = items.group_by("group", use_threads=False).aggregate(
+        [("merchant", "count_distinct"), ("merchant", "min"), ([], "count_all")]
+    )
+    counts = {row["group"]: row for row in reach.to_pylist()}
+    first_seen = _totals(tables.whole("cause_history"), ["cause_key"], {"began": "min"}).to_pylist()
+    began = {f"cause:{row['cause_key']}": row["began"] for row in first_seen}
+    return [
+        row | counts[row["group"]] | {"amounts": amounts[row["group"]], "began": began.get(row["group"])}
+        for row in groups.to_pylist()
+    ]
+
+
+def merchants_of(statements: pa.Table) -> pa.Table:
+    merchants = _totals(statements, ["merchant"], dict.fromkeys(COUNTS, "sum") | {"level": "min"})
+    return merchants.sort_by(
+        [("level", "ascending"), ("exception_count", "descending"), ("merchant", "ascending")]
+    )
+
+
+def deviations(rows: pa.Table, by: str | None = None) -> dict[str | None, list[Record]]:
+    """Over- and under-settlement in each currency that has any, for each value of a column or under None."""
+    totals = _totals(rows, [by, *_CURRENCY] if by else _CURRENCY, dict.fromkeys(AMOUNTS, "sum"))
+    found: dict[str | None, list[Record]] = defaultdict(list)
+    for row in totals.sort_by("settlement_currency").to_pylist():
+        found[row[by] if by else None] += [row] if any(row[name] for name in AMOUNTS) else []
+    return found
+
+
+def _totals(rows: pa.Table, keys: list[str], ways: dict[str, str]) -> pa.Table:
+    # Grouping pays for each chunk, and every period is one.
+    whole = rows.select([*keys, *ways]).combine_chunks()
+    totals = whole.group_by(keys, use_threads=False).aggregate(list(ways.items()))
+    return totals.rename_columns({f"{name}_{way}": name for name, way in ways.items()})

@@ -1,0 +1,78 @@
+"""The templates, and how values are worded in them. Everything that they print is escaped."""
+
+import json
+from datetime import date
+from decimal import Decimal
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fx_pipeline.board.queue import LEVELS
+from fx_pipeline.board.summaries import FINDING_NAMES
+from fx_pipeline.domain.state import Record
+from fx_pipeline.domain.terms import TERMS_OF, Clause, Terms, plain_number
+from fx_pipeline.domain.wording import counted, listed, signed_major
+from fx_pipeline.reading.plain_english import describe
+
+_NAMES = {
+    **FINDING_NAMES,
+    "EXCEPTIONS": "Exceptions",
+    "NEEDS-REVIEW": "Needs review",
+    "NO-EXCEPTIONS": "No exceptions",
+    "ESCALATED_FROM_AMBER": "Amber twice running",
+    "BOARD_NOTIFICATION": "Red twice running",
+    "RECOVERY_HOLD": "Held at Amber after Red",
+    "NONE": "",
+    "C.1": "C.1 Currencies",
+    "C.2": "C.2 Reference rate",
+    "C.3": "C.3 Markup",
+    "C.4": "C.4 Rounding",
+}
+
+
+def _money(minor: int | Decimal | None, minor_units: int) -> str:
+    return "not computable" if minor is None else signed_major(int(minor), minor_units)
+
+
+def _figure(value: Decimal | None, least_places: int = 0) -> str:
+    """Every digit that the value has, and zeros up to the currency's places."""
+    if value is None:
+        return ""
+    places = max(len(plain_number(value).partition(".")[2]), least_places)
+    return f"{value:,.{places}f}"
+
+
+def _percent(part: int | Decimal, whole: int = 100) -> str:
+    """Cut and not rounded, so that a share just short of a threshold, or of all, is never shown at it."""
+    hundredths = int(part * 10_000 // whole) if whole else 0
+    return "<0.01%" if part and not hundredths else f"{plain_number(Decimal(hundredths).scaleb(-2))}%"
+
+
+def _day(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _meaning(terms: str | Record | Terms, clause: Clause) -> str:
+    return describe(TERMS_OF[clause].model_validate(json.loads(terms) if isinstance(terms, str) else terms))
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("fx_pipeline.board"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+TEMPLATES.globals |= {"LEVELS": LEVELS}
+TEMPLATES.filters |= {
+    "money": _money,
+    "figure": _figure,
+    "percent": _percent,
+    "day": _day,
+    "moment": lambda text: f"{_day(date.fromisoformat(text[:10]))}, {text[11:16]} UTC",
+    "number": "{:,}".format,
+    "counted": counted,
+    "listed": lambda values, most: listed(sorted(values), most),
+    "named": lambda code: _NAMES.get(code, code or ""),
+    "meaning": _meaning,
+}

@@ -1,0 +1,102 @@
+"""One statement, a page of its lines at a time, and one line's evidence."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from fx_pipeline.board import notes
+from fx_pipeline.board.summaries import KEY, has_current
+from fx_pipeline.board.visit import Visit
+from fx_pipeline.domain import schemas
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.explaining import explain
+from fx_pipeline.pipeline.stored_version import Choice
+
+_LINES = 50
+_SHOWN: dict[str, tuple[str, Sequence[str]]] = {
+    "exceptions": ("exception_count", EXCEPTION_FINDINGS),
+    "unresolved": ("unresolved_count", [Finding.UNRESOLVED]),
+    "all": ("line_count", list(Finding)),
+}
+_RESULT = [name for name in schemas.STATEMENTS.names if name != "exception_lines"]
+_FOUND = ["line", "finding", "impact_minor", "citation", "contract_rate_date", "contract_markup_bps"]
+_PRINTED = [
+    *("transaction", "currency", "captured", "captured_has_time", "amount"),
+    *("rate_date", "rate", "all_in_rate", "markup_bps", "settled"),
+]
+
+
+def result_of(visit: Visit) -> Record:
+    """The row of `statements` that the address names."""
+    wanted = {name: visit.required(name) for name in KEY[1:]}
+    if (day := visit.day("period_end")) and visit.tables.stamp("statements", day):
+        for row in _matching(visit.tables.read("statements", day, _RESULT), wanted):
+            return row
+    raise HTTPException(
+        404,
+        f"This period has no result for {wanted['statement']}. It may have been withdrawn, or restated "
+        "into another period. `fx-pipeline explain` still shows earlier versions.",
+    )
+
+
+def own_rows(visit: Visit, name: str, result: Record, columns: Sequence[str] | None = None) -> list[Record]:
+    day: date = result["period_end"]
+    if not has_current(visit.tables, name, day):
+        return []
+    return _matching(
+        visit.tables.read(name, day, columns), {"statement_version": result["statement_version"]}
+    )
+
+
+def statement(visit: Visit) -> Response:
+    result, tables = result_of(visit), visit.tables
+    day = result["period_end"]
+    usual = next((name for name, (count, _) in _SHOWN.items() if result[count]), "all")
+    shown = visit.query["show"] if visit.query.get("show") in _SHOWN else usual
+    page, lines = visit.page(result[_SHOWN[shown][0]], _LINES), []
+    if is_whole := has_current(tables, "lines", day) and has_current(tables, "findings", day):
+        places = tables.places_of(day, result["statement_version"], _SHOWN[shown][1], page.start, _LINES)
+        found, printed = (
+            tables.take(name, day, places, columns).to_pylist()
+            for name, columns in (("findings", _FOUND), ("lines", _PRINTED))
+        )
+        lines = [one | other for one, other in zip(found, printed, strict=True)]
+    headers = own_rows(visit, "corpus", result, ["statement_version", "merchant_name", "notes"])
+    return visit.show(
+        "statement",
+        result=result,
+        header=next(iter(headers), {"merchant_name": None, "notes": None}),
+        causes=own_rows(visit, "causes", result),
+        readings=own_rows(visit, "readings", result),
+        versions=_matching(tables.whole("versions"), {name: result[name] for name in KEY[1:]}),
+        is_whole=is_whole,
+        lines=lines,
+        cited={line["citation"] for line in lines},
+        shown=shown,
+        tabs={name: result[count] for name, (count, _) in _SHOWN.items()},
+        page=page,
+        notes=notes.on_this_page(visit),
+    )
+
+
+def line(visit: Visit) -> Response:
+    result = result_of(visit)
+    whole = explain(choice_of(visit, result["statement_version"]), visit.number("line", 1), visit.settings)
+    (found,) = whole["lines"]
+    readings = [whole["terms"][at] for at in found["terms_applied"]] or whole["terms"]
+    return visit.show("line", result=result, whole=whole, line=found, readings=readings)
+
+
+def choice_of(visit: Visit, version: str | None) -> Choice:
+    return Choice(*map(visit.required, ("statement", "merchant", "settlement_currency")), version)
+
+
+def _matching(table: pa.Table, wanted: dict[str, str]) -> list[Record]:
+    for name, value in wanted.items():
+        table = table.filter(pc.equal(table[name], value))
+    return list(table.to_pylist())

@@ -1,0 +1,95 @@
+"""Open questions, and a person's word on a clause: always previewed, and then recorded or proposed."""
+
+import json
+
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from fx_pipeline.board import term_forms
+from fx_pipeline.board.questions import Answers, open_questions
+from fx_pipeline.board.statement_pages import own_rows, result_of
+from fx_pipeline.board.visit import Visit
+from fx_pipeline.domain.errors import UserError
+from fx_pipeline.domain.state import Record
+from fx_pipeline.pipeline.confirmations import short_id
+from fx_pipeline.pipeline.confirming import Confirmer
+from fx_pipeline.pipeline.previewing import Previewer
+from fx_pipeline.pipeline.words import Word
+
+_QUESTIONS = 20
+_CHANGED = "The terms are not those that were previewed, so nothing was recorded. This is their effect."
+
+
+def questions(visit: Visit) -> Response:
+    answers = Answers(visit.tables, visit.state)
+    asked = [(each, each.wording and answers.on(each.example)) for each in open_questions(visit.tables)]
+    asked.sort(key=lambda pair: bool(pair[1]))
+    page = visit.page(len(asked), _QUESTIONS)
+    return visit.show("questions", asked=page.of(asked), page=page, waiting=visit.words.waiting())
+
+
+def clause(visit: Visit) -> Response:
+    reading = _reading(visit)
+    terms = json.loads(reading["terms"] or reading["suggestion"] or "{}")
+    is_supplied = visit.form.get("act") == "supply"
+    values = visit.form if is_supplied else term_forms.values_of(terms)
+    shown: Record = {"word": None, "preview": None, "problem": None}
+    if visit.form:
+        try:
+            previewer = Previewer(visit.settings, visit.tables)
+            word = _word(visit, reading, previewer)
+            if visit.form.get("previewed") == word.id:
+                stands = visit.words.give(word, visit.person)
+                return visit.go_to(visit.url("/questions", said="recorded" if stands else "proposed"))
+            shown = {"word": word, "preview": previewer.preview(word)}
+            shown["problem"] = _CHANGED if "previewed" in visit.form else None
+        except UserError as error:
+            shown["problem"] = str(error)
+    return visit.show(
+        "clause",
+        400 if shown["problem"] else 200,
+        reading=reading,
+        answer=Answers(visit.tables, visit.state).on(reading),
+        sections=term_forms.sections(reading["clause"], values),
+        values=values,
+        is_stated=reading["reader"] == "person" and not reading["confirmed_at"],
+        **shown,
+    )
+
+
+def proposal(visit: Visit) -> Response:
+    found, problem = visit.words.find(visit.required("id")), None
+    try:
+        if visit.form.get("act") == "countersign":
+            stands = visit.words.countersign(found.id, visit.person)
+            return visit.go_to(visit.url("/questions", said="recorded" if stands else "proposed"))
+        if visit.form.get("act") == "send-back":
+            visit.words.send_back(found.id, visit.person)
+            return visit.go_to(visit.url("/questions", said="sent-back"))
+    except UserError as error:
+        problem = str(error)
+    try:
+        preview = Previewer(visit.settings, visit.tables).preview(found.word)
+    except UserError as error:
+        preview, problem = None, str(error)
+    return visit.show("proposal", 400 if problem else 200, proposal=found, preview=preview, problem=problem)
+
+
+def _reading(visit: Visit) -> Record:
+    wanted = visit.required("clause"), visit.day("effective_from")
+    for row in own_rows(visit, "readings", result_of(visit)):
+        if (row["clause"], row["effective_from"]) == wanted:
+            return row
+    raise HTTPException(404, "The statement's stored result has no such clause. A run may be remaking it.")
+
+
+def _word(visit: Visit, reading: Record, previewer: Previewer) -> Word:
+    act = visit.form.get("act")
+    if act not in ("confirm", "supply", "withdraw"):
+        raise UserError("Choose whether to confirm the reading, give terms or withdraw an answer.")
+    supplied = term_forms.terms_of(reading["clause"], visit.form) if act == "supply" else None
+    uses = [(reading["merchant"], previewer.provision_behind(reading))]
+    confirmer = Confirmer(short_id(uses[0][1]), uses, uses, visit.settings, previewer.reader)
+    if act == "withdraw":
+        return confirmer.withdrawing()
+    return confirmer.confirming(supplied, bool(supplied) and visit.form.get("scope") == "everywhere")
