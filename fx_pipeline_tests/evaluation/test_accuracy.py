@@ -51,6 +51,11 @@ def test_no_instruction_moves_the_product():
     )
 
 
+def test_a_real_models_recorded_replies_score_as_they_did():
+    result = fx("eval", "--rescore", RECORDED / "small-model.json")
+    assert (result.exit_code, "3 calls" in result.stdout) == (0, True)
+
+
 def test_the_harder_corpus_does_not_depend_on_the_order_of_its_banks():
     banks = bank_files([BANKS])[:3]
     for folder, order in (("a", banks), ("b", banks[::-1])):
