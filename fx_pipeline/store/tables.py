@@ -117,8 +117,13 @@ class PeriodTables:
         return stamp_of(self.path(name, period))
 
     def read(self, name: str, period: date | None, columns: Sequence[str] | None = None) -> pa.Table:
+        """A column added since the file was written comes back null."""
         with pq.ParquetFile(readable(self.path(name, period))) as file:
-            return file.read(columns)
+            table = file.read(columns)
+        for column in TABLES.get(name, ()):
+            if column.name not in table.column_names and (columns is None or column.name in columns):
+                table = table.append_column(column, pa.nulls(len(table), column.type))
+        return table
 
     def batches(
         self, name: str, period: date, size: int, columns: Sequence[str] | None = None

@@ -12,6 +12,7 @@ from fx_pipeline.ingest.text.lines import Line, read_lines
 from fx_pipeline.ingest.text.reference import SheetRate, read_calendar, read_minor_units, read_sheet
 from fx_pipeline.ingest.text.sections import Section, indent
 
+_FREE_TEXT = (sections.NOTES, sections.SIGN_OFF)
 _CLAUSE = re.compile(r"(C\.[0-9]+)[.:]?(?: (.*))?", re.IGNORECASE)
 
 
@@ -38,7 +39,7 @@ def read_statement(source: Source, text: str, is_paged: bool = False) -> TextSta
         "line_count": len(lines),
         "schedule": found[sections.SCHEDULE].once(_schedule),
         "closed_days": closed_days,
-        "notes": found[sections.NOTES].once(_notes) if sections.NOTES in found else [],
+        "notes": [note for name in _FREE_TEXT if name in found for note in found[name].once(_notes)],
         "skipped": [],
         "remarks": [],
         "questions": [*questions, *doubts(title, found, settlement)],

@@ -69,7 +69,7 @@ class Indexer:
             "packs": supporting.packs,
             "supporting": [entry for entry in entries if Place.of(entry["path"]).role != Role.LABELS],
             "refusals": [astuple(refusal) for refusal in sorted(refusals, key=lambda each: each.file)],
-            "notices": list(versions.passed_over()),
+            "notices": [*versions.passed_over(), *manifests.unmatched_labels(labels, versions)],
             "file_count": len(ledger.live),
             "statement_count": len(current),
         }

@@ -58,6 +58,14 @@ def manifests(
     return {period: manifest(entries) for period, entries in sorted(by_period.items())}
 
 
+def unmatched_labels(files: Sequence[tuple[Item, Supporting]], versions: Versions) -> list[str]:
+    return [
+        f"The label {file.name} matches no statement, and is not scored."
+        for _, file in files
+        if file.content and not file.is_archived and key_of(file.content) not in versions.histories
+    ]
+
+
 def labels_by_version(
     files: Sequence[tuple[Item, Supporting]], versions: Versions, ledger: Ledger
 ) -> dict[str, Record]:
