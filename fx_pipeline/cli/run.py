@@ -1,6 +1,6 @@
 """`fx-pipeline run`: the Dagster assets, in this process."""
 
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import click
@@ -16,6 +16,7 @@ from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.pipeline.planner import known_periods, stale_periods
 from fx_pipeline.reports.run_summary import escalation_summary, run_summary, stored
 from fx_pipeline.reports.terminal import bounded
+from fx_pipeline.reports.webhook.outbox import notify
 from fx_pipeline.store.tables import PeriodTables
 
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -40,6 +41,7 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     """
     settings = load_settings(inbox=inbox, store=store)
     start, end = _checked_range(first, last, settings)
+    today = datetime.now(UTC).date()
     # Refreshing before Dagster starts shows progress, and gives a bad inbox a plain message.
     catalog = Catalog(settings, progress_bar)
     snapshot, tables = catalog.refresh(), PeriodTables(settings.store)
@@ -52,6 +54,8 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
 
     outcome = materialise(settings, periods, progress_bar)
     say([*outcome.notices, *outcome.failures], to_error=True)
+    if problem := notify(settings, today):
+        say([problem], to_error=True)
     if periods:
         say([f"Ran {counted(len(periods), 'period')} of {len(known):,}.\n", *run_summary(tables, periods)])
     elif is_range:

@@ -14,6 +14,7 @@ from fx_pipeline.pipeline.planner import is_stale, stale_periods
 from fx_pipeline.store.tables import PeriodTables
 
 BY_COMMAND = {"fx/started_by": "run"}
+NIGHTLY = "nightly"
 _CATALOG = dg.AssetKey("catalog")
 _TICK_SECONDS = 30
 _MOST_TICKS_TO_SETTLE = 10
@@ -38,7 +39,7 @@ period_job = dg.define_asset_job(
 
 def nightly(cron: str) -> dg.ScheduleDefinition:
     return dg.ScheduleDefinition(
-        name="nightly",
+        name=NIGHTLY,
         description="Runs the catalog. `stale_period_sensor` then runs every stale period, however old.",
         job=catalog_job,
         cron_schedule=cron,
@@ -86,14 +87,14 @@ def stale_period_sensor(
 
     last = json.loads(context.cursor or "{}")
     waiting = [date.fromisoformat(day) for day in last.get("waiting", [])]
-    if event.run_id != last.get("catalog_run") and not _is_by_command(
+    if event.run_id != last.get("catalog_run") and not is_by_command(
         context.instance.get_run_by_id(event.run_id)
     ):
         waiting = stale_periods(snapshot, tables)
     else:
         waiting = [day for day in waiting if is_stale(day, snapshot, tables)]
 
-    in_flight = _periods_in_flight(context.instance)
+    in_flight = periods_in_flight(context.instance)
     ready = [day for day in waiting if day.isoformat() not in in_flight][:_MOST_RUNS_A_TICK]
     later = [day.isoformat() for day in waiting if day not in ready]
     context.update_cursor(json.dumps({"catalog_run": event.run_id, "waiting": later}))
@@ -116,18 +117,18 @@ def history_sensor(context: dg.SensorEvaluationContext, store: Store) -> dg.RunR
     seen = json.dumps([runs, escalation_settings(settings)])
     if not runs or seen == context.cursor:
         return dg.SkipReason("Nothing has run, and no setting has changed.")
-    if _periods_in_flight(context.instance):
+    if periods_in_flight(context.instance):
         return dg.SkipReason("Waiting for runs to finish.")
     context.update_cursor(seen)
     is_wanted = is_history_stale(PeriodTables(settings.store), settings)
     return dg.RunRequest() if is_wanted else dg.SkipReason("The history is up to date.")
 
 
-def _is_by_command(run: dg.DagsterRun | None) -> bool:
+def is_by_command(run: dg.DagsterRun | None) -> bool:
     """`fx-pipeline run` goes on to its periods by itself."""
     return run is not None and BY_COMMAND.items() <= run.tags.items()
 
 
-def _periods_in_flight(instance: dg.DagsterInstance) -> set[str | None]:
+def periods_in_flight(instance: dg.DagsterInstance) -> set[str | None]:
     recent = dg.RunsFilter(statuses=_UNFINISHED, updated_after=datetime.now(UTC) - _PRESUMED_DEAD_AFTER)
-    return {run.tags.get("dagster/partition") for run in instance.get_runs(recent) if not _is_by_command(run)}
+    return {run.tags.get("dagster/partition") for run in instance.get_runs(recent) if not is_by_command(run)}

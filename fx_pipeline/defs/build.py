@@ -15,6 +15,7 @@ from fx_pipeline.defs.automation import (
 from fx_pipeline.defs.checks import period_checks
 from fx_pipeline.defs.cluster import executor
 from fx_pipeline.defs.resources import Store
+from fx_pipeline.defs.webhook import webhook_sensor
 from fx_pipeline.domain.settings import DAYS_AHEAD, Settings
 
 
@@ -26,7 +27,7 @@ def build_definitions(settings: Settings) -> dg.Definitions:
         asset_checks=period_checks(periods),
         jobs=[catalog_job, period_job, history_job],
         schedules=[nightly(settings.nightly_cron)],
-        sensors=[inbox_sensor, stale_period_sensor, history_sensor],
+        sensors=[inbox_sensor, stale_period_sensor, history_sensor, webhook_sensor],
         resources={"store": Store(inbox=str(settings.inbox.resolve()), root=str(settings.store.resolve()))},
         executor=executor(settings),
     )

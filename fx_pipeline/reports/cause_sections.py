@@ -62,7 +62,7 @@ def cause_sections(results: Results, cut: Cut) -> Iterator[Section]:
             *naming(cause),
             f"Or: {cause['sentence']}" if cause["is_alternative"] else cause["sentence"],
             cause["settlement_currency"],
-            *(None if cause["is_alternative"] else each for each in over_and_under(cause)),
+            *(each if each and not cause["is_alternative"] else None for each in over_and_under(cause)),
         ]
         for cause in each_row(results.causes)
     )
@@ -81,9 +81,11 @@ def _shared_cause(own: pa.Table, results: Results) -> list[Any]:
         listed(merchants, MOST_NAMES),
         results.began.get(own["cause_key"][0].as_py(), pc.min(own["period_end"]).as_py()),
         "\n".join(
-            f"{currency} {signed_major(over, units)} and {signed_major(under, units)}"
-            for currency, units, over, under in deviations(own)
-        ),
+            f"{currency} " + " and ".join(signed_major(minor, units) for minor in sums if minor)
+            for currency, units, *sums in deviations(own)
+            if any(sums)
+        )
+        or "none measured",
     ]
 
 
@@ -103,7 +105,7 @@ def escalation_sections(results: Results, cut: Cut) -> Iterator[Section]:
         *(Column(name) for name in ("Merchant", "Period", "Reported", "As read")),
         Column("Rule", width=26),
         *counts(["Exceptions", "Decided lines", "Share, %"]),
-        Column("Top driver", width=33),
+        Column("Top driver", width=36),
     ]
     rows = (
         [

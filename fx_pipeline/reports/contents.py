@@ -53,6 +53,7 @@ class _Contents:
             f"{counted(len({each.file for each in results.refusals}), 'file')} could not be used, in whole "
             "or in part. What was refused is in no figure here; see Refused files."
         )
+        remarks = self._shared("Remarks", "How a file was read, and what was not tested", "remarks")
         details = [
             *cause_sections(results, self._cut),
             *escalation_sections(results, self._cut),
@@ -62,7 +63,7 @@ class _Contents:
             self._refusals(),
             *self._costs(),
             self._each_statement(),
-            self._shared("Remarks", "How a file was read, and what was not tested", "remarks"),
+            *([remarks] if remarks.rows else []),
             self._method(),
         ]
         return Report(
@@ -124,7 +125,7 @@ class _Contents:
     def _each_statement(self) -> Section:
         columns = [
             *NAMING,
-            Column("Status"),
+            Column("Status", width=18),
             Column("Confidence", width=13, is_beneath=True),
             *counts(["Received", "Conforming", "Exceptions", "Unresolved", "Skipped"]),
             CURRENCY,

@@ -13,6 +13,7 @@ from fx_pipeline.domain.columns import Ints, columns_of, concatenated, integers,
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.domain.schemas import FINDINGS, LINES
 from fx_pipeline.domain.terms import plain_number
+from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.reports.model import Cell, Column, major
 
 LINE_COLUMNS = [
@@ -26,38 +27,44 @@ FINDING_COLUMNS = [
 ]
 COLUMNS = [
     Column("Statement", width=20),
-    Column("Merchant", is_beneath=True),
-    Column("Period ending", width=12, is_beneath=True),
+    Column("Merchant", width=14, is_beneath=True),
+    Column("Period ending", width=14, is_beneath=True),
     Column("Line", "number", 8),
     Column("Transaction", width=18),
-    Column("Amount", "count", is_beneath=True),
-    Column("Presented in", width=11, is_beneath=True),
-    Column("Finding", width=33),
-    Column("Settled", "count"),
-    Column("Supported", "count"),
-    Column("Deviation", "signed", 14),
-    Column("Settled in", width=9, is_beneath=True),
-    Column("The line used", "text", 32),
-    Column("The contract gives", "text", 36),
+    Column("Amount", "count", 14, is_beneath=True),
+    Column("Presented in", width=13, is_beneath=True),
+    Column("Settled", "count", 14),
+    Column("Supported", "count", 14, is_beneath=True),
+    Column("Deviation", "signed", 16),
+    Column("Settled in", width=11, is_beneath=True),
+    Column("Finding", width=36),
+    Column("The line used", "text", 36, is_beneath=True),
+    Column("The contract gives", "text", 38, is_beneath=True),
     Column("Citation", "text", 70),
-    Column("File", "text", 30, is_beneath=True),
-    Column("Row", "text", 16, is_beneath=True),
+    Column("Line's file", "text", 30),
+    Column("Row", "text", 10, is_beneath=True),
 ]
 _KEPT = pa.schema([*map(FINDINGS.field, FINDING_COLUMNS), *map(LINES.field, LINE_COLUMNS)])
 _KINDS = pa.array([each.value for each in EXCEPTION_FINDINGS])
 _CONTRASTS = {
-    Finding.CURRENCY_NOT_CONTRACTED: ("The currency {currency}", "C.1 does not list it"),
-    Finding.CONVERTED_TWICE: ("The same transaction as line {repeat_of_line}", "One conversion"),
-    Finding.RATE_OFF_CONTRACT: ("The rate {rate}{dated}", "C.2: the sheet's rate of {contract_rate_date}"),
-    Finding.MARKUP_OFF_CONTRACT: ("A markup of {markup_bps} bps", "C.3: {contract_markup_bps} bps"),
-    Finding.ROUNDING_OFF_CONTRACT: ("Another rounding", "C.4: the convention {contract_rounding}"),
+    Finding.CURRENCY_NOT_CONTRACTED: ("Converted {currency}", "C.1 does not list that currency"),
+    Finding.CONVERTED_TWICE: (
+        "Repeats the transaction of line {repeat_of_line}",
+        "A transaction is converted once",
+    ),
+    Finding.RATE_OFF_CONTRACT: (
+        "Used the rate {rate}{dated}",
+        "C.2 gives the sheet's rate of {contract_rate_date}",
+    ),
+    Finding.MARKUP_OFF_CONTRACT: ("Used {markup_bps} bps", "C.3 gives {contract_markup_bps} bps"),
+    Finding.ROUNDING_OFF_CONTRACT: ("Rounded to {settled}", "C.4 gives the convention {contract_rounding}"),
     Finding.MISCOMPUTED: (
-        "The rate {rate} and {markup_bps} bps, which do not give what it settled",
-        "The amount times the rate, with the markup {markup_direction}",
+        "Used the rate {rate} and {markup_bps} bps {markup_direction}",
+        "Those do not give the amount settled",
     ),
     Finding.ALL_IN_OFF_CONTRACT: (
-        "One all-in rate",
-        "The sheet's rate of {contract_rate_date}, with {contract_markup_bps} bps {markup_direction}",
+        "Used an all-in rate",
+        "C.2 and C.3 give the rate of {contract_rate_date} with {contract_markup_bps} bps {markup_direction}",
     ),
 }
 
@@ -111,20 +118,24 @@ def _shares(counts: Ints, most: int) -> Ints:
     return shares
 
 
+def _padded(figure: str, decimals: int) -> Decimal:
+    whole, _, fraction = figure.partition(".")
+    return Decimal(f"{whole}.{fraction.ljust(decimals, '0')}")
+
+
 def _row(line: Mapping[str, Any], units: int) -> list[Cell]:
     figures = {name: plain_number(each) if isinstance(each, Decimal) else each for name, each in line.items()}
     figures["dated"] = f" of {line['rate_date']}" if line["rate_date"] else ""
     settled, impact = Fraction(line["settled"]) * 10**units, line["impact_minor"]
-    is_whole = settled.denominator == 1
     return [
         *(line[name] for name in ("statement", "merchant", "period_end", "line", "transaction")),
-        Decimal(figures["amount"]),
+        _padded(figures["amount"], minor_units(line["currency"]) or 0),
         line["currency"],
-        line["finding"],
-        major(settled.numerator, units) if is_whole else Decimal(figures["settled"]),
-        major(settled.numerator - impact, units) if is_whole and impact is not None else None,
+        _padded(figures["settled"], units),
+        major(settled.numerator - impact, units) if settled.denominator == 1 and impact is not None else None,
         "not computable" if impact is None else major(impact, units),
         line["settlement_currency"],
+        line["finding"],
         *(text.format_map(figures) for text in _CONTRASTS[line["finding"]]),
         line["citation"],
         line["source_file"],

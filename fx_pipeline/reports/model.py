@@ -71,4 +71,4 @@ def sentences(*texts: object) -> list[str]:
 
 
 def counts(names: Iterable[str]) -> list[Column]:
-    return [Column(name, "count", 13) for name in names]
+    return [Column(name, "count", max(12, len(name) + 3)) for name in names]

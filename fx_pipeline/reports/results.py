@@ -12,12 +12,11 @@ import pyarrow.compute as pc
 
 from fx_pipeline.analysis.escalation import Band, Rule
 from fx_pipeline.domain.errors import Refusal
-from fx_pipeline.reports import evidence
 from fx_pipeline.reports.model import Cell, Column, Section, major, sentences
 
 Row = Mapping[str, Any]
 
-NAMING = evidence.COLUMNS[:3]
+NAMING = [Column("Statement", width=20), Column("Merchant"), Column("Period ending", width=14)]
 DEVIATIONS = [Column(name, "signed") for name in ("Over-settled", "Under-settled")]
 CURRENCY = Column("Currency", width=10)
 MOST_NAMES = 10

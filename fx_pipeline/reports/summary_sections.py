@@ -48,8 +48,12 @@ def _lines(statements: pa.Table) -> Section:
     kinds = listed([f"{rows:,} {kind}" for kind, rows in skipped.most_common()], MOST_NAMES)
     rows: list[list[Cell]] = [
         ["Checked", checked, f"{conforming:,} conforming + {counted(exceptions, 'exception')}"],
-        ["Unresolved", unresolved, "A term or rate could not be read, so the line was not decided"],
-        ["Skipped", skipped.total(), f"Not conversions: {kinds}"],
+        ["Unresolved", unresolved, "Not decided, for want of a term or a rate"],
+        [
+            "Skipped",
+            skipped.total(),
+            f"Not conversions: {kinds}" if skipped else "Rows that are not conversions",
+        ],
         ["Received", received, f"{checked:,} + {unresolved:,} + {skipped.total():,} = {received:,}"],
     ]
     return Section("Lines", [Column("Lines"), *counts(["Count"]), Column("Made up of", "text")], rows)
@@ -63,7 +67,7 @@ def _deviations(statements: pa.Table, left_out: int) -> Section:
         )
     ]
     notes = sentences(
-        "A deviation is what a line settled, less what the contract supports. It is a measurement only.",
+        "A deviation is what a line settled, less what the contract supports.",
         left_out and f"Left out, as not computable: {counted(left_out, 'exception')}.",
     )
     columns = [CURRENCY, *DEVIATIONS, Column("Net", "signed")]

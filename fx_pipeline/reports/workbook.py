@@ -19,6 +19,7 @@ _FIRST_DATE = date(1900, 3, 1)
 _SUMMARY_WIDTHS = (36, 20, 20, 20, 20)
 _WIDEST_NOTE = 150
 _LINE_POINTS = 15
+_MOST_LINES = 20
 _INK = "#1F3A5F"
 _TITLE = {"bold": True, "font_size": 16, "font_color": _INK}
 _HEADING = {"bold": True, "font_size": 12, "font_color": _INK}
@@ -54,13 +55,12 @@ class _Sheet:
         self._sheet.set_footer("&L&A&R&P of &N")
 
     def paragraph(self, text: str, **style: Any) -> None:
-        """Across several columns. A spreadsheet fits no height to merged cells, so it is estimated."""
+        """Across several columns."""
         span = max(
             n for n in range(2, len(self._widths) + 1) if n == 2 or sum(self._widths[:n]) <= _WIDEST_NOTE
         )
         scale, look = style.get("font_size", 11) / 11, self._format(text_wrap=True, **style)
-        lines = int(len(text) * scale) // sum(self._widths[:span]) + 1
-        self._sheet.set_row(self._row, min(lines * _LINE_POINTS * scale + 2, 409))
+        self._set_height(_line_count(text, int(sum(self._widths[:span]) / scale)) * scale)
         self._sheet.merge_range(self._row, 0, self._row, span - 1, "", look)
         self._text(0, text, look)
         self._row += 1
@@ -80,6 +80,8 @@ class _Sheet:
         for place, column in enumerate(section.columns):
             self._text(place, column.name, self._format(**_HEADER, **_aligned(column)))
         for self._row, cells in enumerate(section.rows, top + 1):
+            if wraps and (lines := max(map(_line_count, cells, self._widths))) > 1:
+                self._set_height(lines)
             for place, (cell, column) in enumerate(zip(cells, section.columns, strict=True)):
                 self._cell(place, cell, column, wraps)
         self._row += 1
@@ -90,6 +92,10 @@ class _Sheet:
             self._sheet.autofilter(top, 0, self._row - 1, len(section.columns) - 1)
             self._sheet.freeze_panes(top + 1, 0)
             self._sheet.repeat_rows(top)
+
+    def _set_height(self, lines: float) -> None:
+        """Not every spreadsheet fits a row to its text, and none does for merged cells."""
+        self._sheet.set_row(self._row, min(lines, _MOST_LINES) * _LINE_POINTS + 2)
 
     def _cell(self, place: int, cell: Cell, column: Column, wraps: bool) -> None:
         if isinstance(cell, date) and cell >= _FIRST_DATE:
@@ -126,6 +132,10 @@ def _summary(report: Report, sheet: _Sheet) -> None:
     for section in report.summary:
         sheet.gap()
         sheet.section(section, wraps=False)
+
+
+def _line_count(cell: Cell, width: int) -> int:
+    return sum(len(line) // (width + 1) + 1 for line in cell.split("\n")) if isinstance(cell, str) else 1
 
 
 def _aligned(column: Column) -> dict[str, Any]:

@@ -1,0 +1,1 @@
+"""One summary after a run, posted to a Slack-compatible webhook."""
