@@ -6,6 +6,7 @@ from functools import cached_property
 import pyarrow as pa
 
 from fx_pipeline.domain.progress import Progress, quietly
+from fx_pipeline.domain.schemas import CAUSES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.pipeline.confirmations import Confirmations
 from fx_pipeline.pipeline.loading import Loaded
@@ -47,6 +48,8 @@ class Judged:
     @cached_property
     def causes(self) -> pa.Table:
         """Searched for only when asked, since it reads the lines again."""
+        if not any(self.statements["exception_count"].to_pylist()):
+            return CAUSES.empty_table()
         from fx_pipeline.analysis.causes import find_causes
         from fx_pipeline.analysis.rerun import Case
 
