@@ -101,7 +101,7 @@ class _Contents:
         rows: list[list[Cell]] = [[each.file, each.row, each.cause] for each in refusals or ()]
         if refusals is None:
             rows = [["Not known", None, "The store has no list from this release. A run makes one."]]
-        return self._cut("Refused files", columns, rows, len(rows))
+        return self._cut("Refused files", columns, rows, len(rows), self._results.refusal_notes)
 
     def _costs(self) -> Iterator[Section]:
         rows = (

@@ -17,7 +17,7 @@ from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.reports.model import Cell, Column, major
 
 LINE_COLUMNS = [
-    *("amount", "rate_date", "rate", "markup_bps", "settled", "repeat_of_line"),
+    *("amount", "rate_date", "rate", "markup_bps", "all_in_rate", "settled", "repeat_of_line"),
     *("source_file", "source_page", "source_row"),
 ]
 FINDING_COLUMNS = [
@@ -59,11 +59,11 @@ _CONTRASTS = {
     Finding.MARKUP_OFF_CONTRACT: ("Used {markup_bps} bps", "C.3 gives {contract_markup_bps} bps"),
     Finding.ROUNDING_OFF_CONTRACT: ("Rounded to {settled}", "C.4 gives the convention {contract_rounding}"),
     Finding.MISCOMPUTED: (
-        "Used the rate {rate} and {markup_bps} bps {markup_direction}",
-        "Those do not give the amount settled",
+        "Used {pricing}",
+        "That does not give the amount settled",
     ),
     Finding.ALL_IN_OFF_CONTRACT: (
-        "Used an all-in rate",
+        "Used {pricing}",
         "C.2 and C.3 give the rate of {contract_rate_date} with {contract_markup_bps} bps {markup_direction}",
     ),
 }
@@ -126,6 +126,13 @@ def _padded(figure: str, decimals: int) -> Decimal:
 def _row(line: Mapping[str, Any], units: int) -> list[Cell]:
     figures = {name: plain_number(each) if isinstance(each, Decimal) else each for name, each in line.items()}
     figures["dated"] = f" of {line['rate_date']}" if line["rate_date"] else ""
+    figures["pricing"] = (
+        "the rate {rate} and {markup_bps} bps {markup_direction}"
+        if line["rate"] is not None
+        else "the all-in rate {all_in_rate}"
+        if line["all_in_rate"] is not None
+        else "an all-in rate that it does not print"
+    ).format_map(figures)
     settled, impact = Fraction(line["settled"]) * 10**units, line["impact_minor"]
     return [
         *(line[name] for name in ("statement", "merchant", "period_end", "line", "transaction")),

@@ -39,6 +39,7 @@ class Results:
     began: Mapping[str, date] = field(default_factory=dict)
     unsearched: int = 0
     """Exceptions for which no cause was looked for."""
+    refusal_notes: Sequence[str] = ()
 
 
 def deviations(statements: pa.Table) -> list[tuple[str, int, int, int]]:

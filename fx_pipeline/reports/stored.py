@@ -108,6 +108,7 @@ class StoredRange:
             escalations,
             {} if history is None else {row["cause_key"]: row["began"] for row in history.to_pylist()},
             sum(count for day, count in exceptions.items() if day not in searched),
+            ["These are the files refused at the last run. Their periods are not known."],
         )
 
     def _troubles(self, day: date) -> Iterator[str]:

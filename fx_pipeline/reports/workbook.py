@@ -49,7 +49,8 @@ class _Sheet:
         for place, width in enumerate(widths):
             self._sheet.set_column(place, place, width + 2)
         self._sheet.hide_gridlines(2)
-        self._sheet.set_landscape()
+        if sum(widths) > sum(_SUMMARY_WIDTHS):
+            self._sheet.set_landscape()
         self._sheet.set_paper(9)
         self._sheet.fit_to_pages(1, 0)
         self._sheet.set_footer("&L&A&R&P of &N")

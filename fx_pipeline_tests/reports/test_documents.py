@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from datetime import date
 from decimal import Decimal
 from pathlib import Path
 
@@ -16,7 +17,10 @@ import pytest
 
 from fx_pipeline.reports import page, workbook
 from fx_pipeline.reports.model import Column, Report, Section
+from fx_pipeline.reports.stored import StoredRange
+from fx_pipeline.store.tables import PeriodTables, Stamp
 from fx_pipeline_tests.building import (
+    ALL_IN,
     ORDER_FORM,
     PRINTED,
     RATE_FILE,
@@ -137,10 +141,31 @@ def test_lines_add_up_and_each_section_holds_its_own():
     ((_, lines, _, _, merchants, _, size),) = page_rows("causes")
     assert (lines, merchants, size) == ("2", "M-1, M-2", "EUR +0.18")
     assert "Used 210 bps C.3 gives 200 bps" in page_rows("exceptions")[0][5]
-    assert [row[2] for row in page_rows("open-questions") if "C.3" in row[0]] == ["S-1 (M-3)"]
+    assert [row[2] for row in page_rows("open-questions") if "markup" in row[0]] == ["S-1 (M-3)"]
     assert "Please credit the merchant." in page_rows("flagged-notes")[0][0]
     assert [row[0] for row in page_rows("refused-files")] == ["data/cut.txt"]
     assert ["Rate tolerance", "5 bps"] in page_rows("tolerances-and-versions")
+
+
+def test_all_in_lines_show_the_rate_that_they_print_and_their_cost():
+    table_inbox([])
+    rows = [
+        f"M-1,S,T-{n},2026-03-02,2026-03-06,USD,100.00,80.00,EUR,{rate}\n"
+        for n, rate in enumerate(["0.882", "0.8", ""])
+    ]
+    write("data/lines.csv", ALL_IN.replace("\n", ",all_in_rate\n") + "".join(rows))
+    fx("check", "data", "--out", "r.xlsx")
+    assert [
+        (row["Finding"], row["The line used"], row["Supported"])
+        for row in sheet_rows("Exceptions", "Statement")
+    ] == [
+        ("CONVERSION-MISCOMPUTED", "Used the all-in rate 0.882", 88.2),
+        ("ALL-IN-RATE-OFF-CONTRACT", "Used the all-in rate 0.8", 88.2),
+        ("ALL-IN-RATE-OFF-CONTRACT", "Used an all-in rate that it does not print", 88.2),
+    ]
+    assert [(row["Pair"], row["Cost, bps"]) for row in sheet_rows("Cost of conversion", "Statement")] == [
+        ("USD/EUR", 1111.11)
+    ]
 
 
 def test_text_stays_text_wherever_it_stands():
@@ -292,6 +317,19 @@ def test_a_month_end_agrees_with_check_and_says_what_is_amiss(monkeypatch):
     ]
     shutil.rmtree(".fx-store/statements/period=2026-03-09")
     assert "Period 2026-03-09: left out" in amiss()
+
+
+@pytest.mark.parametrize("out", ["r.html", "r.csv"])
+def test_a_period_that_changes_while_it_is_read_gives_no_report(out, monkeypatch):
+    shutil.unpack_archive(ROOT / "fx_pipeline_tests/store/format-1.zip", ".fx-store")
+
+    def remake(_):
+        tables, day = PeriodTables(Path(".fx-store")), date(2026, 3, 6)
+        tables.write("findings", day, Stamp("other inputs"), tables.read("findings", day))
+        return []
+
+    monkeypatch.setattr(StoredRange, "warnings", remake)
+    assert ("try again" in fx(*MARCH, out).stderr, Path(out).exists()) == (True, False)
 
 
 @either

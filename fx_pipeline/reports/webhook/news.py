@@ -79,7 +79,7 @@ class _Seeker:
         if not self._tables.stamp("escalations", None):
             return []
         table = self._tables.read("escalations", None).filter(pc.field("rule").isin(_ESCALATING))
-        found = []
+        found: list[Row] = []
         # By period, so that the log takes only the periods that changed.
         for end in pc.unique(table["period_end"]).to_pylist():
             rows = table.filter(pc.field("period_end") == end).to_pylist()
