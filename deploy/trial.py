@@ -144,15 +144,8 @@ def check_no_secret_was_written(work: Path, instance: dg.DagsterInstance) -> Non
 def trial(work: Path, stack: ExitStack) -> None:
     servers.isolate(os.environ)
     write_inbox(work / "inbox")
-    alone = subprocess.run(
-        [BIN / "fx-pipeline", "run", "--inbox", "inbox", "--store", "store"],
-        cwd=work,
-        stdout=subprocess.DEVNULL,
-    )
-    if alone.returncode:
-        raise TrialError("the run on one machine failed")
-    periods = [str(day) for day in PeriodTables(work / "store").periods("statements")]
-    say(f"One machine checked {len(periods)} periods.")
+    on_one_machine = [BIN / "fx-pipeline", "run", "--inbox", "inbox", "--store", "store"]
+    alone = stack.enter_context(subprocess.Popen(on_one_machine, cwd=work, stdout=subprocess.DEVNULL))
 
     for start in (servers.s3_server, servers.redis_server, servers.postgres_server):
         os.environ |= stack.enter_context(start(work / start.__name__))
@@ -180,7 +173,10 @@ def trial(work: Path, stack: ExitStack) -> None:
     first, _ = (stack.enter_context(running(work / name, *worker, name)) for name in ("worker-1", "worker-2"))
     dagster = Dagster(port, ui_process, instance)
     dagster.finish(dagster.launch("catalog_job"))
-    say("A worker made the catalog.")
+    if alone.wait():
+        raise TrialError("the run on one machine failed")
+    periods = [str(day) for day in PeriodTables(work / "store").periods("statements")]
+    say(f"A worker made the catalog. Meanwhile one machine alone checked its {len(periods)} periods.")
 
     run_ids = dagster.backfill(periods)
     run_id, step = kill_in_a_step(first, work / "worker-1/log")
@@ -195,6 +191,8 @@ def trial(work: Path, stack: ExitStack) -> None:
     if differing := sorted(name for name in expected | found if expected.get(name) != found.get(name)):
         raise TrialError(f"these tables differ from one machine's: {', '.join(differing)}")
     check_no_secret_was_written(work, instance)
+    if (home / "storage").exists():
+        raise TrialError("a step wrote to the daemon's disk, which another machine could not reach")
     say(f"All {len(found)} tables, with {sum(map(len, found.values())):,} rows, equal one machine's.")
 
 
