@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,3 +13,14 @@ def own_working_directory(tmp_path_factory, monkeypatch):
         if name.startswith(("FX_", "OPENAI_", "DAGSTER_")):
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
+@pytest.fixture
+def small_disk():
+    Path("disk").mkdir()
+    mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", "disk"]
+    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
+        pytest.skip("this user may not mount a tmpfs; the tests with a write limit stand in")
+    disk = Path("disk").resolve()
+    yield disk
+    subprocess.run(["umount", "--lazy", disk], check=True)

@@ -3,8 +3,10 @@
 import json
 import multiprocessing
 import os
+import shutil
 import signal
 import sys
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -94,12 +96,16 @@ def ended(child):
     return child.exitcode
 
 
-def table(count=50, settled="882.00"):
-    rows = (
-        f"M-2,L-1,T-{n},2026-03-02 10:00,2026-03-06,USD,1000.00,{settled if n % 7 else '882.00'},EUR\n"
-        for n in range(count)
-    )
-    return ALL_IN + "".join(rows)
+@contextmanager
+def leaving_free(disk, size):
+    ballast = write(disk / "ballast", bytes(shutil.disk_usage(disk).free - size))
+    yield
+    ballast.unlink()
+
+
+def table(count=50):
+    row = "M-2,L-1,T-{},2026-03-02 10:00,2026-03-06,USD,1000.00,882.00,EUR\n"
+    return ALL_IN + "".join(map(row.format, range(count)))
 
 
 def first_night(**flags):
@@ -114,7 +120,7 @@ def first_night(**flags):
     night(**flags)
     fx("withdraw", "S-2", "--reason", "sent in error", *store)
     write("data/a.txt", statement([line(markup="210", settled="91.89")], c3=[ORDER_FORM]))
-    write("data/lines.csv", table(60, "880.00"))
+    write("data/lines.csv", table(60).replace("T-0,", "T-first,"))
     write("data/calendars/closed.csv", "date\n2026-03-20\n")
 
 

@@ -20,6 +20,7 @@ _CAUSES = {
     "NoSuchBucket": "there is no such bucket",
 }
 _DENIED = "access was denied; check the AWS_* variables and the bucket's policy"
+_FAILED = "a request failed; check the AWS_* variables and the server"
 
 
 def _plainly(request: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[Any]]:
@@ -44,7 +45,7 @@ def _plainly(request: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[
                 raise Replaced(f"{options.get('Key')} was replaced while it was being read") from None
             if code == "InvalidRange":
                 raise EmptyObject from None
-            cause = _CAUSES.get(code, _DENIED if isinstance(error, PermissionError) else "a request failed")
+            cause = _CAUSES.get(code, _DENIED if isinstance(error, PermissionError) else _FAILED)
             raise UserError(f"S3 storage: {cause} ({code})") from None
 
     return attempt

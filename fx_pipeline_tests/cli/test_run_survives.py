@@ -1,6 +1,7 @@
 """Whatever stops a run, the store stays readable and the next run ends where an undisturbed one would."""
 
 import random
+import re
 import resource
 import shutil
 import subprocess
@@ -8,18 +9,12 @@ import sys
 import time
 from pathlib import Path
 
-import pyarrow.parquet as pq
 import pytest
 
-from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline_tests.building import ORDER_FORM, fx, line, statement, write
+from fx_pipeline_tests.nights import contents, leaving_free
 
 RUN = [Path(sys.executable).with_name("fx-pipeline"), "run"]
-
-
-def contents(store):
-    files = sorted(file for name in TABLES for file in Path(store, name).rglob("*.parquet"))
-    return {file.relative_to(store): pq.ParquetFile(file).read().to_pylist() for file in files}
 
 
 @pytest.fixture
@@ -55,6 +50,17 @@ def test_a_run_that_cannot_write(undisturbed, largest_file):
     assert "Traceback" not in stopped.stderr
     assert fx("run").exit_code == 0
     assert contents(".fx-store") == undisturbed
+
+
+def test_a_disk_that_fills_under_the_run_history(undisturbed, small_disk):
+    store = shutil.copytree(".fx-store", small_disk / "store")
+    assert fx("run", "--store", store, "--from", "2026-03-07").exit_code == 0
+    with leaving_free(small_disk, 150_000):
+        stopped = subprocess.run([*RUN, "--store", store], capture_output=True, text=True)
+    assert (stopped.returncode in (1, 2), "Traceback" in stopped.stderr) == (True, False), stopped.stderr
+    assert re.search("No space left|disk is full|disk I/O error", stopped.stderr)
+    assert fx("run", "--store", store).exit_code == 0
+    assert contents(store) == undisturbed
 
 
 def test_two_runs_at_once(undisturbed):

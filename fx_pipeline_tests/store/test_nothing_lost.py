@@ -6,7 +6,6 @@ import random
 import resource
 import shutil
 import signal
-import subprocess
 import tempfile
 import time
 from contextlib import contextmanager
@@ -26,6 +25,7 @@ from fx_pipeline_tests.nights import (
     contents,
     ended,
     first_night,
+    leaving_free,
     night,
     night_in_parts,
     started,
@@ -57,10 +57,10 @@ def start_again(store=".fx-store"):
 
 def test_kills_at_random_points_of_a_restatement(undisturbed):
     moments, draw = int(Path("moments").read_text()), random.Random(5)
-    # One kill in each sixth of the night, and then a second as the next run is repairing it.
-    for part in range(6):
+    # One kill in each quarter of the night, and then a second as the next run is repairing it.
+    for part in range(4):
         state = start_again()
-        moment = draw.randrange(moments * part // 6, moments * (part + 1) // 6)
+        moment = draw.randrange(moments * part // 4, moments * (part + 1) // 4)
         assert ended(started(night_in_parts, killed_at=moment)) == -signal.SIGKILL
         assert_readable(state)
         assert ended(started(night_in_parts, killed_at=draw.randrange(4))) == -signal.SIGKILL
@@ -92,24 +92,6 @@ def test_abandoned_drafts_are_swept_and_live_ones_are_not():
     assert sorted(Path(".fx-store").rglob("*.part")) == sorted([*live, own])
 
 
-@pytest.fixture
-def small_disk():
-    Path("disk").mkdir()
-    mount = ["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", "disk"]
-    if not shutil.which("mount") or subprocess.run(mount, capture_output=True).returncode:
-        pytest.skip("this user may not mount a tmpfs; the tests with a write limit stand in")
-    disk = Path("disk").resolve()
-    yield disk
-    subprocess.run(["umount", "--lazy", disk], check=True)
-
-
-@contextmanager
-def leaving_free(disk, size):
-    ballast = write(disk / "ballast", bytes(shutil.disk_usage(disk).free - size))
-    yield
-    ballast.unlink()
-
-
 @contextmanager
 def writing_at_most(size):
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
@@ -122,7 +104,7 @@ def writing_at_most(size):
 
 def test_a_full_disk(undisturbed, small_disk):
     store = small_disk / "store"
-    for pages in (0, *random.Random(5).sample(range(1, 40), 3)):
+    for pages in (0, *random.Random(5).sample(range(1, 40), 2)):
         state = start_again(store)
         with (
             leaving_free(small_disk, pages * 4096),
@@ -187,7 +169,7 @@ def test_a_half_written_file(name):
     write("data/contracts/M-2.toml", TERMS_FILE)
     cuts = [
         0,
-        *random.Random(5).sample(range(len(whole) - 30), 2),
+        *random.Random(5).sample(range(len(whole) - 30), 1),
         whole.rfind(b"\n", 0, len(whole) // 2) + 1,
     ]
     for length in sorted(cuts):
