@@ -5,6 +5,7 @@ from importlib.resources import files
 from urllib.parse import parse_qsl
 
 import pyarrow as pa
+import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
@@ -77,6 +78,14 @@ def board(settings: Settings, access: Access) -> ASGIApp:
     routes = [route(path, view, "POST") for path, view in _FORMS.items()]
     routes += [route(path, view, "GET") for path, view in _PAGES.items()]
     return Guard(Starlette(routes=routes), access)
+
+
+def server(app: ASGIApp) -> uvicorn.Server:
+    # With proxy_headers, X-Forwarded-For would stand in for the peer that the guard checks.
+    config = uvicorn.Config(
+        app, log_level="warning", proxy_headers=False, server_header=False, lifespan="off", ws="none"
+    )
+    return uvicorn.Server(config)
 
 
 async def _form(request: Request) -> dict[str, str]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from fx_pipeline.domain.state import Record
 
 MOST_BARS = 24
-_LEFT, _RIGHT, _TOP, _FOOT = 44, 640, 22, 190
+_LEFT, _RIGHT, _TOP, _FOOT = 46, 470, 22, 190
 _TOPS = (2, 4, 10, 20, 40, 60, 80, 100)
-_WIDEST_BAR, _LEAST_BAR, _MOST_LABELS, _LABEL_HEIGHT = 56, 2, 8, 13
+_WIDEST_BAR, _LEAST_BAR, _MOST_LABELS, _LABEL_HEIGHT = 48, 2, 6, 15
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,10 @@ from typing import BinaryIO
 from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 
-from fx_pipeline.board.statement_pages import choice_of
 from fx_pipeline.board.visit import Visit
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.pipeline.explaining import explain
+from fx_pipeline.pipeline.stored_version import Choice
 from fx_pipeline.reports import explanation
 
 REPORTS = {"html": "Web page", "xlsx": "Excel workbook", "csv": "CSV"}
@@ -38,7 +38,11 @@ def report(visit: Visit) -> Response:
 
 
 def audit_export(visit: Visit) -> Response:
-    ending, choice = _format(visit, _EXPORTS), choice_of(visit, visit.query.get("version"))
+    statement, merchant, currency = map(visit.required, ("statement", "merchant", "settlement_currency"))
+    ending, choice = (
+        _format(visit, _EXPORTS),
+        Choice(statement, merchant, currency, visit.query.get("version")),
+    )
     line = visit.number("line", 1) if "line" in visit.query else None
     found = explain(choice, line, visit.settings)
     name = f"{choice.statement}-v{found['version']}{'' if line is None else f'-line-{line}'}-audit.{ending}"

@@ -14,13 +14,12 @@ from fx_pipeline.board.chart import MOST_BARS, Trend
 from fx_pipeline.board.questions import Answers, open_questions
 from fx_pipeline.board.summaries import COUNTS, has_current
 from fx_pipeline.board.visit import Page, Visit
-from fx_pipeline.domain.columns import is_among
 from fx_pipeline.domain.findings import BASIS_OF_FINDING
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.store.browsing import BrowsedTables
 
-_FIRST_GROUPS, _GROUPS, _ROWS, _PERIODS, _RUNS = 5, 20, 50, 31, 10
+_FIRST_GROUPS, _GROUPS, _ROWS, _PERIODS, _EARLIEST, _RUNS = 5, 20, 50, 31, 10, 10
 
 
 def overview(visit: Visit) -> Response:
@@ -65,17 +64,16 @@ def group(visit: Visit) -> Response:
     key = visit.required("group")
     items = queue.filtered(_items(visit), visit.filters | {"group": key})
     if not len(items):
-        raise HTTPException(404, "No statement in these periods is in this group.")
+        return visit.show("no_group")
     page = visit.page(len(items), _ROWS)
     rows = items.take(page.of(queue.ordered(items))).to_pylist()
-    history = visit.tables.whole("cause_history")
-    history = history.filter(is_among(history["cause_key"], [key.removeprefix("cause:")]))
+    history = queue.having(visit.tables.whole("cause_history"), "cause_key", [key.removeprefix("cause:")])
     return visit.show(
         "group",
         group=queue.described(queue.groups_of(items), items, visit.tables)[0],
         rows=rows,
         page=page,
-        history=history.sort_by("first_captured")[:_RUNS].to_pylist(),
+        history=history.sort_by("first_captured")[:_EARLIEST].to_pylist(),
         sharing=len(history),
         notes=notes.on_this_page(visit),
     )
@@ -97,7 +95,7 @@ def merchants(visit: Visit) -> Response:
         rows=rows,
         page=page,
         standings=visit.standings.of(names),
-        amounts=queue.deviations(found.filter(is_among(found["merchant"], names)), "merchant"),
+        amounts=queue.deviations(queue.having(found, "merchant", names), "merchant"),
     )
 
 
@@ -105,7 +103,7 @@ def merchant(visit: Visit) -> Response:
     name = visit.required("merchant")
 
     def own(table: pa.Table) -> pa.Table:
-        return table.filter(pc.equal(table["merchant"], name))
+        return queue.having(table, "merchant", [name])
 
     history = own(visit.tables.whole("escalations"))
     history = history.filter(pc.field("period_start") <= visit.window[1])

@@ -31,7 +31,7 @@ class Standings:
         return rows.append_column("level", pa.array(levels[places(rows["merchant"], self.table["merchant"])]))
 
     def of(self, merchants: Sequence[str]) -> dict[str, Record]:
-        rows = self.table.filter(is_among(self.table["merchant"], merchants)).to_pylist()
+        rows = having(self.table, "merchant", merchants).to_pylist()
         return {row["merchant"]: row for row in rows}
 
 
@@ -55,6 +55,10 @@ def statements_of(periods: Iterable[PeriodSummary]) -> pa.Table:
     return pa.concat_tables([STATEMENTS.empty_table(), *(each.statements for each in periods)])
 
 
+def having(rows: pa.Table, column: str, values: Sequence[str]) -> pa.Table:
+    return rows.filter(pc.is_in(rows[column], pa.array(values, pa.string())))
+
+
 def filtered(rows: pa.Table, wanted: Record) -> pa.Table:
     """`q` is any part of a merchant's or a statement's id; `level` is the least escalation."""
     if text := wanted.get("q", "").strip():
@@ -75,7 +79,7 @@ def ordered(items: pa.Table) -> pa.Array:
 
 
 def groups_of(items: pa.Table) -> pa.Table:
-    """A group's size is that of its largest currency, at face value. No two currencies are ever added."""
+    """A group's size is that of its largest currency. No two currencies are ever added or converted."""
     by_currency = _totals(
         items,
         ["group", "settlement_currency"],
@@ -91,7 +95,7 @@ def groups_of(items: pa.Table) -> pa.Table:
 
 def described(groups: pa.Table, items: pa.Table, tables: BrowsedTables) -> list[Record]:
     """The few groups that a page shows, each with its amounts, its reach and when its cause began."""
-    items = items.filter(is_among(items["group"], groups["group"].to_pylist()))
+    items = having(items, "group", groups["group"].to_pylist())
     amounts = deviations(items, "group")
     reach = items.group_by("group", use_threads=False).aggregate(
         [("merchant", "count_distinct"), ("merchant", "min"), ([], "count_all")]

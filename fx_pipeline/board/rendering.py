@@ -14,7 +14,12 @@ from fx_pipeline.domain.wording import counted, listed, signed_major
 from fx_pipeline.reading.plain_english import describe
 
 _NAMES = {
-    **FINDING_NAMES,
+    **{str(finding): name for finding, name in FINDING_NAMES.items()},
+    "CERTAIN": "Certain",
+    "HIGH": "High confidence",
+    "MEDIUM": "Medium confidence",
+    "LOW": "Low confidence",
+    "UNTRUSTED": "Untrusted",
     "EXCEPTIONS": "Exceptions",
     "NEEDS-REVIEW": "Needs review",
     "NO-EXCEPTIONS": "No exceptions",
@@ -44,7 +49,7 @@ def _figure(value: Decimal | None, least_places: int = 0) -> str:
 def _percent(part: int | Decimal, whole: int = 100) -> str:
     """Cut and not rounded, so that a share just short of a threshold, or of all, is never shown at it."""
     hundredths = int(part * 10_000 // whole) if whole else 0
-    return "<0.01%" if part and not hundredths else f"{plain_number(Decimal(hundredths).scaleb(-2))}%"
+    return "<0.01%" if part and not hundredths else f"{Decimal(hundredths).scaleb(-2)}%"
 
 
 def _day(day: date) -> str:

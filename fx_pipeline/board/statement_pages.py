@@ -9,13 +9,12 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from fx_pipeline.board import notes
+from fx_pipeline.board.line_evidence import evidence_for
 from fx_pipeline.board.summaries import KEY, has_current
 from fx_pipeline.board.visit import Visit
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.domain.state import Record
-from fx_pipeline.pipeline.explaining import explain
-from fx_pipeline.pipeline.stored_version import Choice
 
 _LINES = 50
 _SHOWN: dict[str, tuple[str, Sequence[str]]] = {
@@ -59,7 +58,8 @@ def statement(visit: Visit) -> Response:
     usual = next((name for name, (count, _) in _SHOWN.items() if result[count]), "all")
     shown = visit.query["show"] if visit.query.get("show") in _SHOWN else usual
     page, lines = visit.page(result[_SHOWN[shown][0]], _LINES), []
-    if is_whole := has_current(tables, "lines", day) and has_current(tables, "findings", day):
+    is_same_run = tables.stamp("findings", day) == tables.stamp("statements", day)
+    if is_whole := is_same_run and has_current(tables, "lines", day):
         places = tables.places_of(day, result["statement_version"], _SHOWN[shown][1], page.start, _LINES)
         found, printed = (
             tables.take(name, day, places, columns).to_pylist()
@@ -85,15 +85,12 @@ def statement(visit: Visit) -> Response:
 
 
 def line(visit: Visit) -> Response:
-    result = result_of(visit)
-    whole = explain(choice_of(visit, result["statement_version"]), visit.number("line", 1), visit.settings)
-    (found,) = whole["lines"]
-    readings = [whole["terms"][at] for at in found["terms_applied"]] or whole["terms"]
-    return visit.show("line", result=result, whole=whole, line=found, readings=readings)
-
-
-def choice_of(visit: Visit, version: str | None) -> Choice:
-    return Choice(*map(visit.required, ("statement", "merchant", "settlement_currency")), version)
+    result, number = result_of(visit), visit.number("line", 1)
+    whole = evidence_for(number, result, visit.settings, visit.tables)
+    for found in whole["lines"]:
+        readings = [whole["terms"][at] for at in found["terms_applied"]] or whole["terms"]
+        return visit.show("line", result=result, whole=whole, line=found, readings=readings)
+    raise HTTPException(404, f"{result['statement']} has no line {number}.")
 
 
 def _matching(table: pa.Table, wanted: dict[str, str]) -> list[Record]:

@@ -1,16 +1,15 @@
 """What the lists are made from: each period's small tables, boiled down once for each change of its files."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from decimal import Decimal
 from functools import cached_property, partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain import schemas
+from fx_pipeline.domain.columns import Column, columns_of, places, table_of, with_column
 from fx_pipeline.domain.findings import BASIS_OF_FINDING, EXCEPTION_FINDINGS, Finding
 from fx_pipeline.domain.state import Record
 from fx_pipeline.store.browsing import BrowsedTables
@@ -24,11 +23,10 @@ ITEMS = pa.schema(
         *map(schemas.STATEMENTS.field, [*KEY, "minor_units", *AMOUNTS]),
         *((name, pa.string()) for name in ("group", "title", "basis", "sentence")),
         ("lines", pa.int64()),
-        ("size", schemas.SHEET_VALUE),
+        ("size", schemas.TOTAL),
     ]
 )
-"""A statement's share in one group of the queue. `size` is its gross deviation, in major units."""
-UNDECIDED, FLAGGED = "open:questions", "open:flags"
+"""A statement's share in one group of the queue. `size` is its gross deviation, in minor units."""
 FINDING_NAMES = {
     Finding.CURRENCY_NOT_CONTRACTED: "Currency not contracted",
     Finding.CONVERTED_TWICE: "Converted twice",
@@ -41,7 +39,19 @@ FINDING_NAMES = {
     Finding.CONFORMS: "Conforms",
 }
 _SUMMARISED = ("corpus", "statements", "causes", "finding_counts")
-_CAUSE = ["statement_version", "is_alternative", "cause_key", "title", "basis", "sentence", "lines_explained"]
+_VERSION, _MIXED = "statement_version", "mixed"
+_CAUSE = [_VERSION, "is_alternative", "cause_key", "title", "basis", "sentence", "lines_explained", *AMOUNTS]
+_KINDS = pa.array([*map(str, EXCEPTION_FINDINGS), _MIXED])
+_REST = pa.Table.from_pylist(
+    [
+        {
+            "group": f"rest:{kind}",
+            "title": f"{FINDING_NAMES.get(kind, 'Mixed exceptions')}, no single cause",
+            "basis": BASIS_OF_FINDING.get(kind),
+        }
+        for kind in _KINDS.to_pylist()
+    ]
+)
 
 
 @dataclass(frozen=True)
@@ -85,48 +95,83 @@ def has_current(tables: BrowsedTables, name: str, day: date) -> bool:
 def _summary(tables: BrowsedTables, day: date) -> PeriodSummary:
     if not tables.stamp("statements", day):
         return PeriodSummary(day, False, STATEMENTS.empty_table(), ITEMS.empty_table())
-    columns = [*STATEMENTS.names, "statement_version", "why", "flags"]
-    statements = tables.read("statements", day, columns)
-    causes, findings = defaultdict(list), defaultdict(list)
-    if was_searched := has_current(tables, "causes", day):
-        for row in tables.read("causes", day, [*_CAUSE, *AMOUNTS]).to_pylist():
-            causes[row["statement_version"]] += [] if row["is_alternative"] else [row]
-    if has_current(tables, "finding_counts", day):
-        for row in tables.read("finding_counts", day, ["statement_version", "finding"]).to_pylist():
-            findings[row["statement_version"]] += {row["finding"]} & {*EXCEPTION_FINDINGS}
+    statements = tables.read("statements", day, [*STATEMENTS.names, _VERSION, "why", "flags"])
+    causes, counts = (
+        tables.read(name, day, columns)
+        if has_current(tables, name, day)
+        else schemas.TABLES[name].empty_table().select(columns)
+        for name, columns in (("causes", _CAUSE), ("finding_counts", [_VERSION, "finding"]))
+    )
+    causes = causes.filter(~pc.field("is_alternative"))
+    left = _without_causes(statements, causes)
     items = [
-        row | item | {"size": Decimal(item[AMOUNTS[0]] - item[AMOUNTS[1]]).scaleb(-row["minor_units"])}
-        for row in statements.to_pylist()
-        for item in _items(
-            row, causes[row["statement_version"]], findings[row["statement_version"]], was_searched
-        )
+        _cause_items(statements, causes),
+        _rest_items(left, counts) if has_current(tables, "causes", day) else _unsearched_items(left),
+        *_open_items(statements),
     ]
     return PeriodSummary(
         day,
         has_current(tables, "corpus", day),
         statements.select(STATEMENTS.names).cast(STATEMENTS),
-        pa.Table.from_pylist(items, ITEMS),
+        pa.concat_tables(items).combine_chunks(),
     )
 
 
-def _items(row: Record, causes: list[Record], findings: list[str], was_searched: bool) -> Iterator[Record]:
-    """Each exception and each unit of impact is in exactly one item."""
-    for cause in causes:
-        yield cause | {"group": f"cause:{cause['cause_key']}", "lines": cause["lines_explained"]}
-    plain = dict.fromkeys(AMOUNTS, 0) | {"sentence": row["why"], "basis": None}
-    if left := row["exception_count"] - sum(cause["lines_explained"] for cause in causes):
-        rest = {name: row[name] - sum(cause[name] for cause in causes) for name in AMOUNTS}
-        if not was_searched:
-            named = {"group": "rest:unsearched", "title": "Exceptions not yet searched for a cause"}
-        elif len(findings) == 1:
-            finding = Finding(findings[0])
-            title = f"{FINDING_NAMES[finding]}, with no one cause"
-            named = {"group": f"rest:{finding}", "title": title, "basis": BASIS_OF_FINDING[finding]}
-        else:
-            named = {"group": "rest:mixed", "title": "Mixed exceptions, with no one cause"}
-        yield plain | rest | named | {"lines": left}
-    if row["unresolved_count"] or row["status"] == "NEEDS-REVIEW":
-        yield plain | {"group": UNDECIDED, "title": "Waiting on a question", "lines": row["unresolved_count"]}
-    if row["flags"]:
-        title = "Notes that ask for an act this check never takes"
-        yield plain | {"group": FLAGGED, "title": title, "lines": 0, "sentence": row["flags"][0]}
+def _cause_items(statements: pa.Table, causes: pa.Table) -> pa.Table:
+    return _items(
+        statements.take(places(causes[_VERSION], statements[_VERSION])),
+        group=pc.binary_join_element_wise("cause:", causes["cause_key"], ""),
+        lines=causes["lines_explained"],
+        **{name: causes[name] for name in ("title", "basis", "sentence", *AMOUNTS)},
+    )
+
+
+def _without_causes(statements: pa.Table, causes: pa.Table) -> pa.Table:
+    """What no single cause explains. So each exception, and each unit of impact, is in exactly one item."""
+    parts = {"exception_count": "lines_explained"} | {name: name for name in AMOUNTS}
+    sums = causes.group_by(_VERSION, use_threads=False).aggregate([(each, "sum") for each in parts.values()])
+    sums = sums.take(pc.index_in(statements[_VERSION], sums[_VERSION]))
+    for name, part in parts.items():
+        statements = with_column(statements, name, _less(statements[name], sums[f"{part}_sum"].fill_null(0)))
+    return statements.filter(pc.field("exception_count") > 0)
+
+
+def _rest_items(left: pa.Table, counts: pa.Table) -> pa.Table:
+    """They are grouped by finding, where the statement's exceptions all have the same."""
+    counts = counts.filter(pc.is_in(counts["finding"], _KINDS[:-1]))
+    kinds = counts.group_by(_VERSION, use_threads=False).aggregate([("finding", "min"), ("finding", "max")])
+    kinds = kinds.filter(pc.field("finding_min") == pc.field("finding_max"))
+    finding = kinds["finding_min"].take(pc.index_in(left[_VERSION], kinds[_VERSION])).fill_null(_MIXED)
+    names = _REST.take(pc.index_in(finding, _KINDS))
+    return _items(left, lines=left["exception_count"], **columns_of(names))
+
+
+def _unsearched_items(left: pa.Table) -> pa.Table:
+    title = "Exceptions not yet searched for a cause"
+    return _items(left, group="rest:unsearched", title=title, lines=left["exception_count"])
+
+
+def _open_items(statements: pa.Table) -> Iterator[pa.Table]:
+    no_amounts = dict.fromkeys(AMOUNTS, 0)
+    asking = statements.filter((pc.field("unresolved_count") > 0) | (pc.field("status") == "NEEDS-REVIEW"))
+    title = "Waiting on a question"
+    yield _items(asking, group="open:questions", title=title, lines=asking["unresolved_count"], **no_amounts)
+    flagged = statements.filter(pc.greater(pc.list_value_length(statements["flags"]), 0))
+    title, first = "Notes that ask for an act this check never takes", pc.list_element(flagged["flags"], 0)
+    yield _items(flagged, group="open:flags", title=title, lines=0, sentence=first, **no_amounts)
+
+
+def _items(statements: pa.Table, **given: Column | str | int) -> pa.Table:
+    """What is not given is the statement's own."""
+    columns = columns_of(statements) | {"sentence": statements["why"]}
+    for name, value in given.items():
+        kind, is_one = ITEMS.field(name).type, isinstance(value, str | int)
+        columns[name] = pa.repeat(pa.scalar(value, kind), len(statements)) if is_one else value
+    columns["size"] = _less(*(columns[name] for name in AMOUNTS))
+    return table_of(ITEMS, columns, len(statements)).cast(ITEMS)
+
+
+def _less(one: Column, other: Column) -> Column:
+    """Arrow gives a difference of decimals one more digit, and a total already has as many as there are."""
+    kind = pa.decimal128(37, 0) if one.type == schemas.TOTAL else one.type
+    return pc.subtract(one.cast(kind), other.cast(kind))

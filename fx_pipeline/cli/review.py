@@ -24,9 +24,7 @@ from fx_pipeline.domain.settings import load_settings
 @store_option
 def command(host: str, port: int, store: Path | None) -> None:
     """Serve the review board: what needs a person, why, how much, and the evidence."""
-    import uvicorn
-
-    from fx_pipeline.board.app import board
+    from fx_pipeline.board.app import board, server
     from fx_pipeline.board.guard import Access
     from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
     from fx_pipeline.pipeline.words import Words
@@ -45,9 +43,5 @@ def command(host: str, port: int, store: Path | None) -> None:
     click.echo(f"The board for {settings.store} is at {address}  (Ctrl-C stops it)")
     if words.needs_second_person:
         click.echo("Every word on terms waits for a second person.")
-    # With proxy_headers, X-Forwarded-For would stand in for the peer that the board checks.
-    config = uvicorn.Config(
-        app, log_level="warning", proxy_headers=False, server_header=False, lifespan="off", ws="none"
-    )
     with suppress(KeyboardInterrupt):
-        uvicorn.Server(config).run([listener])
+        server(app).run([listener])

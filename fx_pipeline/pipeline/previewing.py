@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import Mask, integers, is_among, lines_of, present
+from fx_pipeline.domain.columns import Mask, flags, integers, is_among, lines_of, present
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Provision, Reference
 from fx_pipeline.domain.reading import ClauseText
@@ -163,5 +163,5 @@ class Previewer:
 def _differs(before: pa.Table, after: pa.Table) -> Mask:
     old, new = before["impact_minor"], after["impact_minor"]
     is_other = pc.not_equal(before["finding"].cast(pa.string()), after["finding"].cast(pa.string()))
-    differs: Mask = (integers(old) != integers(new)) | (present(old) != present(new))
-    return differs | is_other.to_numpy()
+    differs: Mask = flags(is_other) | (integers(old) != integers(new)) | (present(old) != present(new))
+    return differs

@@ -1,26 +1,26 @@
 """The tables for a reader that stays running: what has changed, and a few rows out of millions."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import Ints, concatenated, is_among
+from fx_pipeline.domain.columns import Ints, concatenated, integers, is_among
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store import objects
 from fx_pipeline.store.files import mark_of, readable
 from fx_pipeline.store.parquet import opened
-from fx_pipeline.store.tables import PeriodTables
+from fx_pipeline.store.tables import PeriodTables, Stamp
 
 T = TypeVar("T")
 
 _VERSION = "statement_version"
-_GROUPS_KEPT = 8
+_GROUPS_KEPT, _STEP_ROWS = 8, 2**13
 
 
 class BrowsedTables(PeriodTables):
@@ -29,7 +29,7 @@ class BrowsedTables(PeriodTables):
     def __init__(self, root: Any) -> None:
         super().__init__(root)
         self._remembered: dict[Hashable, tuple[Hashable, Any]] = {}
-        self._row_group = lru_cache(_GROUPS_KEPT)(self._read_row_group)
+        self._beginning = lru_cache(_GROUPS_KEPT)(self._read_beginning)
 
     def marks(self, name: str) -> dict[date, Hashable]:
         return {day: tuple(mark) for day, mark in self._marks(name).items()}
@@ -46,6 +46,10 @@ class BrowsedTables(PeriodTables):
             known = self._remembered[slot] = made_from, make()
         return cast(T, known[1])
 
+    def stamp(self, name: str, period: date | None) -> Stamp | None:
+        stamp = partial(super().stamp, name, period)
+        return self.remembered(("stamp", name, period), self.mark(name, period), stamp)
+
     def whole(self, name: str) -> pa.Table:
         """One of WHOLE_TABLES, which is empty in a store that lacks it."""
         if not (mark := self.mark(name, None)):
@@ -55,7 +59,7 @@ class BrowsedTables(PeriodTables):
     def rows_of(self, name: str, period: date, versions: Sequence[str]) -> Iterator[pa.Table]:
         """These statements' rows, from only the row groups that may hold them."""
         with opened(readable(self.path(name, period))) as file:
-            for group, _ in _groups_with(file, versions):
+            for group, _ in _groups_with(file.metadata, {_VERSION: versions}):
                 table = file.read_row_group(group)
                 if len(rows := table.filter(is_among(table[_VERSION], versions))):
                     yield rows
@@ -65,11 +69,8 @@ class BrowsedTables(PeriodTables):
 
         `lines` and `findings` hold the same lines in the same order, so the places serve for both.
         """
-        mark, found = self.mark("findings", period), [np.empty(0, np.int64)]
-        with opened(readable(self.path("findings", period))) as file:
-            groups = list(_groups_with(file, [version]))
-        for group, start in groups:
-            keys = self._row_group("findings", period, mark, group, (_VERSION, "finding"))
+        found = [np.empty(0, np.int64)]
+        for start, keys in self._keys(period, {_VERSION: [version]}):
             own = np.flatnonzero(is_among(keys[_VERSION], [version]) & is_among(keys["finding"], findings))
             found.append(start + own[first : first + most])
             first, most = max(first - len(own), 0), most - len(found[-1])
@@ -77,32 +78,57 @@ class BrowsedTables(PeriodTables):
                 break
         return np.concatenate(found)
 
+    def place_of(self, period: date, version: str, line: int) -> Ints:
+        """The one place of that line, or none."""
+        for start, keys in self._keys(period, {_VERSION: [version], "line": [line]}):
+            if (is_it := is_among(keys[_VERSION], [version]) & (integers(keys["line"]) == line)).any():
+                return start + np.flatnonzero(is_it)
+        return np.empty(0, np.int64)
+
     def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:
         """The rows at these places, which are in ascending order."""
         mark, metadata = self.mark(name, period), pq.read_metadata(readable(self.path(name, period)))
         starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])
-        groups = np.searchsorted(starts, places, side="right") - 1
-        parts = (
-            self._row_group(name, period, mark, group, tuple(columns)).take(
-                places[groups == group] - starts[group]
+        groups, parts = np.searchsorted(starts, places, side="right") - 1, []
+        for group in np.unique(groups).tolist():
+            rows = places[groups == group] - starts[group]
+            steps = int(rows[-1]) // _STEP_ROWS + 1
+            parts.append(
+                self._beginning(name, period, mark, group, tuple(columns), steps * _STEP_ROWS).take(rows)
             )
-            for group in np.unique(groups).tolist()
-        )
         return concatenated(parts, pa.schema(map(TABLES[name].field, columns)))
 
-    def _read_row_group(
-        self, name: str, period: date, mark: Hashable, group: int, columns: tuple[str, ...]
+    def _keys(self, period: date, wanted: Mapping[str, Sequence[Any]]) -> Iterator[tuple[int, pa.Table]]:
+        mark, metadata = (
+            self.mark("findings", period),
+            pq.read_metadata(readable(self.path("findings", period))),
+        )
+        for group, start in _groups_with(metadata, wanted):
+            size = metadata.row_group(group).num_rows
+            yield start, self._beginning("findings", period, mark, group, (_VERSION, "line", "finding"), size)
+
+    def _read_beginning(
+        self, name: str, period: date, mark: Hashable, group: int, columns: tuple[str, ...], rows: int
     ) -> pa.Table:
+        """A row group can be read only from its start, but it need not be read to its end."""
+        batches = []
         with opened(readable(self.path(name, period))) as file:
-            return file.read_row_group(group, list(columns), use_threads=False)
+            for batch in file.iter_batches(rows, [group], list(columns), use_threads=False):
+                batches.append(batch)
+                if sum(map(len, batches)) >= rows:
+                    break
+        return pa.Table.from_batches(batches)
 
 
-def _groups_with(file: pq.ParquetFile, versions: Sequence[str]) -> Iterator[tuple[int, int]]:
-    """Each row group's number, and the place of its first row."""
-    column, start = [each.path for each in file.schema].index(_VERSION), 0
-    for number in range(file.num_row_groups):
-        group = file.metadata.row_group(number)
-        known = group.column(column).statistics if group.num_rows else None
-        if not (known and known.has_min_max) or any(known.min <= each <= known.max for each in versions):
+def _groups_with(metadata: pq.FileMetaData, wanted: Mapping[str, Sequence[Any]]) -> Iterator[tuple[int, int]]:
+    """The number and first place of each row group that may hold one of the values in every named column."""
+    paths, start = [each.path for each in metadata.schema], 0
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        spans = ((group.column(paths.index(name)).statistics, values) for name, values in wanted.items())
+        if group.num_rows and all(
+            not (known and known.has_min_max) or any(known.min <= each <= known.max for each in values)
+            for known, values in spans
+        ):
             yield number, start
         start += group.num_rows
