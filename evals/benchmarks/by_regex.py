@@ -5,12 +5,11 @@ import sys
 from pathlib import Path
 
 _DAY, _NUMBER = r"(\d{4}-\d\d-\d\d)", r"(-?[\d.]+)"
-_CALENDAR = re.compile(rf"^ +{_DAY} +\w{{3}} +(.*Business Day.*)$", re.MULTILINE)
-_RATE = re.compile(rf"^ +{_DAY} +([A-Z]{{3}})/([A-Z]{{3}}) +{_NUMBER}$", re.MULTILINE)
+_CALENDAR = re.compile(rf"\n ++{_DAY} ++\w{{3}} ++(.*Business Day.*)")
+_RATE = re.compile(rf"\n ++{_DAY} ++([A-Z]{{3}})/([A-Z]{{3}}) ++{_NUMBER}")
 _LINE = re.compile(
-    rf"^ +(\d+) +(\S+) +{_DAY} (\d\d:\d\d)\S* +{_DAY} +([A-Z]{{3}}) +{_NUMBER} +{_DAY} +{_NUMBER} +{_NUMBER}"
-    rf" +{_NUMBER} *(.*)$",
-    re.MULTILINE,
+    rf"\n ++(\d++) ++(\S++) ++{_DAY} (\S++) ++{_DAY} ++([A-Z]{{3}}) ++{_NUMBER} ++{_DAY} ++{_NUMBER}"
+    rf" ++{_NUMBER} ++{_NUMBER} *+(.*)"
 )
 
 
