@@ -1,6 +1,7 @@
 # The instance for more than one machine. Put it in DAGSTER_HOME where the daemon runs; see docs/scaling.md.
 storage:
   postgres:
+    # It must begin postgresql+psycopg2://, since SQLAlchemy would choose a driver that Dagster lacks.
     postgres_url:
       env: DAGSTER_POSTGRES_URL
 

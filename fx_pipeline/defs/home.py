@@ -48,11 +48,18 @@ def dagster_home(store: Path) -> Path:
 
 @contextmanager
 def storage_errors() -> Iterator[None]:
-    """A full disk reaches us as a database error from Dagster's run history."""
+    """A full disk, or a server that is down, reaches us as a database error from Dagster's run history."""
     try:
         yield
-    except DBAPIError as error:
-        raise UserError(f"Dagster cannot write its run history: {error.orig}") from None
+    except dg.DagsterInvalidConfigError as error:
+        raise UserError(
+            f"Dagster's settings are wrong: {'; '.join(each.message for each in error.errors)}"
+        ) from None
+    except Exception as error:
+        # dagster-postgres wraps the database's error in one of its own.
+        if not isinstance(cause := error if isinstance(error, DBAPIError) else error.__cause__, DBAPIError):
+            raise
+        raise UserError(f"Dagster cannot write its run history: {cause.orig}") from None
 
 
 def _create(home: Path) -> None:

@@ -59,6 +59,12 @@ class CatalogFolder:
     def get(self, name: str) -> Any:
         return read_json(self.root / f"{name}.json")
 
+    def needed(self, name: str) -> Any:
+        """One that the index names."""
+        if (record := self.get(name)) is None:
+            raise self._missing(self.root / f"{name}.json")
+        return record
+
     def put(self, name: str, record: Any) -> None:
         write_json(self.root / f"{name}.json", record)
 
@@ -103,9 +109,7 @@ class CatalogFolder:
         try:
             return row_groups(readable(path), columns)
         except FileNotFoundError:
-            raise UserError(
-                f"{path} is missing; delete {self.root.parent} and the next run rebuilds it"
-            ) from None
+            raise self._missing(path) from None
 
     def drop_other_versions(self) -> None:
         if is_remote(self.root):
@@ -117,6 +121,9 @@ class CatalogFolder:
 
     def shard_path(self, shard: str, period: date, name: str) -> Path:
         return self.root / "shards" / shard / f"{period}.{name}.parquet"
+
+    def _missing(self, path: Path) -> UserError:
+        return UserError(f"{path} is missing; delete {self.root.parent} and the next run rebuilds it")
 
 
 def _sorted_lines(parsed: Parsed) -> Iterator[pa.Table]:

@@ -52,7 +52,10 @@ class Stamp:
 def stamp_of(path: Path) -> Stamp | None:
     try:
         return Stamp(**json.loads(pq.read_metadata(readable(path)).metadata[_STAMP_KEY]))
-    except (OSError, pa.ArrowInvalid, KeyError, TypeError):
+    except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
+        # A connection that breaks in the middle of a range says nothing about the table.
+        if is_remote(path) and getattr(error, "errno", None):
+            raise
         return None
 
 

@@ -88,7 +88,7 @@ def parse_supporting(
 
 def unpacked(packs: Packs, roles: Sequence[Role], folder: CatalogFolder) -> Outcomes:
     def opened(name: str) -> Outcomes:
-        pack: Outcomes = folder.get(name)
+        pack: Outcomes = folder.needed(name)
         if any("rows" in each for each in pack.values()):
             table = folder.get_table(name)
             pack |= {

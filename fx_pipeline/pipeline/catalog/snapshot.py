@@ -55,7 +55,7 @@ class Snapshot:
 
     def manifest(self, period: date) -> Record:
         name = self.index["periods"].get(period.isoformat())
-        return dict(self.folder.get(f"manifests/{name}")) if name else EMPTY
+        return dict(self.folder.needed(f"manifests/{name}")) if name else EMPTY
 
     def rows(self, period: date, table: str) -> Batches:
         """The period's standing rows of `corpus` or `lines`, from the shards."""
