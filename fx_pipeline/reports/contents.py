@@ -59,7 +59,7 @@ class _Contents:
             *escalation_sections(results, self._cut),
             self._listed_exceptions(),
             self._shared("Open questions", "Question", "questions"),
-            self._shared("Flagged notes", "Note", "flags", "A note is quoted as data. It changed no result."),
+            self._shared("Flagged notes", "Note", "flags"),
             self._refusals(),
             *self._costs(),
             self._each_statement(),
@@ -84,7 +84,7 @@ class _Contents:
         )
         return self._cut("Exceptions", evidence.COLUMNS, rows, found, notes)
 
-    def _shared(self, title: str, heading: str, name: str, *notes: str) -> Section:
+    def _shared(self, title: str, heading: str, name: str) -> Section:
         """Each text once, with the statements that have it."""
         names: dict[str, list[str]] = defaultdict(list)
         for row in each_row(self._statements.select(["statement", "merchant", name])):
@@ -93,7 +93,7 @@ class _Contents:
         ordered = sorted(names.items(), key=lambda each: -len(each[1]))
         rows: Iterator[list[Cell]] = ([text, len(own), listed(own, MOST_NAMES)] for text, own in ordered)
         columns = [Column(heading, "text", 100), *counts(["Statements"]), Column("Which", "text", 45)]
-        return self._cut(title, columns, rows, len(names), notes if names else ())
+        return self._cut(title, columns, rows, len(names))
 
     def _refusals(self) -> Section:
         refusals = self._results.refusals

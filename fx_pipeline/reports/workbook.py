@@ -16,7 +16,8 @@ MOST_ROWS = 100_000
 _MOST_CHARACTERS = 32_767
 _EXACT_DIGITS = 15
 _FIRST_DATE = date(1900, 3, 1)
-_SUMMARY_WIDTHS = (36, 20, 20, 20, 20)
+_SUMMARY = "Summary"
+_LABEL_WIDTH, _FIGURE_WIDTH = 36, 20
 _WIDEST_NOTE = 150
 _LINE_POINTS = 15
 _MOST_LINES = 20
@@ -30,9 +31,10 @@ def write(report: Report, target: Path) -> None:
     with TemporaryDirectory() as scratch:
         book = Workbook(target, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         book.set_properties({"title": report.title})
-        _summary(report, _Sheet(book, "Summary", _SUMMARY_WIDTHS))
+        widest = max((width for each in report.summary for width in _widths(each)[1:]), default=0)
+        _summary(report, _Sheet(book, _SUMMARY, (_LABEL_WIDTH, *[max(widest, _FIGURE_WIDTH)] * 4)))
         for section in report.details:
-            sheet = _Sheet(book, section.title, tuple(column.width for column in section.columns))
+            sheet = _Sheet(book, section.title, _widths(section))
             sheet.make_sortable(sheet.section(section), section)
         try:
             book.close()
@@ -49,7 +51,7 @@ class _Sheet:
         for place, width in enumerate(widths):
             self._sheet.set_column(place, place, width + 2)
         self._sheet.hide_gridlines(2)
-        if sum(widths) > sum(_SUMMARY_WIDTHS):
+        if name != _SUMMARY:
             self._sheet.set_landscape()
         self._sheet.set_paper(9)
         self._sheet.fit_to_pages(1, 0)
@@ -111,7 +113,7 @@ class _Sheet:
             self._sheet.write_number(self._row, place, cell, self._format(num_format=pattern))
         elif cell is not None:
             # The quote prefix keeps it text even after someone edits the cell.
-            look = self._format(quote_prefix=True, text_wrap=wraps or column.is_figure, **_aligned(column))
+            look = self._format(quote_prefix=True, text_wrap=wraps, **_aligned(column))
             self._text(place, spelt(cell, column), look)
 
     def _text(self, place: int, text: str, look: Any) -> None:
@@ -133,6 +135,16 @@ def _summary(report: Report, sheet: _Sheet) -> None:
     for section in report.summary:
         sheet.gap()
         sheet.section(section, wraps=False)
+
+
+def _widths(section: Section) -> tuple[int, ...]:
+    """A figure that does not fit its column would be shown as ####."""
+
+    def needed(place: int, column: Column) -> int:
+        figures = (Decimal(cell) for row in section.rows if isinstance(cell := row[place], int | Decimal))
+        return len(spelt(max(figures, key=Decimal.copy_abs, default=None), column)) + 2
+
+    return tuple(max(column.width, needed(place, column)) for place, column in enumerate(section.columns))
 
 
 def _line_count(cell: Cell, width: int) -> int:

@@ -211,6 +211,9 @@ def test_a_figure_that_a_float_cannot_hold_is_text():
         (9999999999999.99, 9999999999908.19),
         ("99,999,999,999,999.99", "+99,999,999,999,908.19"),
     ]
+    assert openpyxl.load_workbook("r.xlsx")["Summary"].column_dimensions["B"].width > len(
+        "+109,999,999,999,816.38"
+    )
 
 
 def test_a_cut_is_stated_spares_short_statements_and_changes_no_total(monkeypatch):
