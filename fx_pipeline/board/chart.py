@@ -23,6 +23,11 @@ class Trend:
         highest = max(max(row["reading"] or 0, row["red"]) for row in self.rows)
         return next(each for each in _TOPS if each >= highest)
 
+    @property
+    def is_roomy(self) -> bool:
+        """Whether each bar can carry its figure and band."""
+        return len(self.rows) <= _MOST_LABELS
+
     def height_of(self, percent: float) -> float:
         return round(_FOOT - float(percent) / self.top * (_FOOT - _TOP), 1)
 

@@ -1,5 +1,6 @@
 """What `explain` gives for one line, from only the rows that a page needs."""
 
+from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
@@ -17,11 +18,16 @@ class _BrowsedVersion(StoredVersion):
         names = "statement", "merchant", "settlement_currency", "statement_version"
         super().__init__(Choice(*(result[name] for name in names)), settings)
         self._result, self._tables = result, tables
+        # `explain` would fall back on the catalog, which a page must not set building.
+        if not all(map(self.file, ("corpus", "lines", "rates", "calendar_days"))):
+            raise UserError(
+                "A run is remaking this period, or stopped part way. Try again when one finishes."
+            )
 
     def records(self, name: str, lines: LineRange | None = None) -> list[Record]:
         if name == "statements":
             return [self._result]
-        if lines is None or self.evidence.is_earlier or not self.file(name):
+        if lines is None or self.evidence.is_earlier:
             return super().records(name, lines)
         place = self._tables.place_of(self.period, self.id, lines[0])
         return list(self._tables.take(name, self.period, place, TABLES[name].names).to_pylist())

@@ -132,7 +132,9 @@ def evals(visit: Visit) -> Response:
         scores = visit.tables.remembered(("scores", day), mark, partial(_scores, visit.tables, day))
         for family, counts in scores.items():
             families[family].update(counts)
-    recorded = sorted(series(visit.state), key=lambda each: each["runs"][-1]["at"], reverse=True)
+    recorded = sorted(
+        series(visit.state), key=lambda each: (each["arm"] == "product", each["runs"][-1]["at"]), reverse=True
+    )
     return visit.show(
         "evals",
         families=sorted(families.items()),

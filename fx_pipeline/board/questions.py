@@ -68,12 +68,12 @@ def _merged(tables: BrowsedTables, marks: dict[date, tuple[Hashable, Hashable]])
 
 def _asked(tables: BrowsedTables, day: date) -> dict[_Asked, Question]:
     found: dict[_Asked, Question] = {}
-    if not (tables.stamp("statements", day) and tables.stamp("readings", day)):
+    if not tables.stamp("statements", day):
         return found
     statements = tables.read("statements", day, [*KEY, "statement_version", "questions", "unresolved_count"])
     asking = statements.filter(pc.greater(pc.list_value_length(statements["questions"]), 0)).to_pylist()
     on_clauses = defaultdict(list)
-    if asking:
+    if asking and tables.stamp("readings", day):
         columns = [*KEY, "statement_version", "clause", "effective_from", "sentences", "question", "terms"]
         readings = tables.read("readings", day, [*columns, "suggestion"])
         for row in readings.filter(pc.field("question").is_valid()).to_pylist():

@@ -108,7 +108,7 @@ class Visit:
 
     @property
     def usual_name(self) -> str:
-        return self.form.get("by", unquote(self.cookies.get(_NAME_COOKIE, "")) or getpass.getuser())
+        return self.form.get("by", unquote(self.cookies.get(_NAME_COOKIE, "")) or login())
 
     @property
     def person(self) -> Person:
@@ -164,6 +164,14 @@ class Visit:
         if not self.proxy_user:
             response.set_cookie(_NAME_COOKIE, quote(self.person.name), httponly=True, samesite="strict")
         return response
+
+
+def login() -> str:
+    """A container's user may have no name."""
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""
 
 
 def _days_up_to(last: date, count: int) -> date:

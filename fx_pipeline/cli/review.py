@@ -1,6 +1,5 @@
 """`fx-pipeline review`: the review board on this store."""
 
-import getpass
 import socket
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +25,7 @@ def command(host: str, port: int, store: Path | None) -> None:
     """Serve the review board: what needs a person, why, how much, and the evidence."""
     from fx_pipeline.board.app import board, server
     from fx_pipeline.board.guard import Access
+    from fx_pipeline.board.visit import login
     from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
     from fx_pipeline.pipeline.words import Words
     from fx_pipeline.store.state import StateFolder
@@ -38,7 +38,7 @@ def command(host: str, port: int, store: Path | None) -> None:
     except OSError as error:
         raise UserError(f"cannot listen: {error.strerror}; choose another --port or --host") from None
     words = Words(settings, StateFolder(settings.store))
-    words.keep_policy(getpass.getuser())
+    words.keep_policy(login())
     address = f"http://{f'[{host}]' if is_v6 else host}:{listener.getsockname()[1]}"
     click.echo(f"The board for {settings.store} is at {address}  (Ctrl-C stops it)")
     if words.needs_second_person:
