@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from datetime import date
 
 import dagster as dg
+import pyarrow as pa
 
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.settings import Settings, load_settings
@@ -35,4 +36,6 @@ class Store(dg.ConfigurableResource):  # type: ignore[type-arg]
     def period(self, partition_key: str) -> Iterator[Period]:
         with self.catalog() as catalog:
             snapshot = catalog.latest()
+            # Steps may share a process, and each would otherwise start from the peak of the last.
+            pa.default_memory_pool().release_unused()
             yield Period(date.fromisoformat(partition_key), snapshot, PeriodTables(snapshot.settings.store))

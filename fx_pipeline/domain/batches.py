@@ -138,11 +138,17 @@ def bucketed(batches: Iterable[tuple[pa.Table, Ints]], count: int) -> Batches:
         spans.append(list(pairwise(np.append(0, np.cumsum(np.bincount(buckets, minlength=count))))))
 
     def bucket(number: int) -> pa.Table:
-        # Copied and not sliced, so that each batch can leave memory at once.
-        pieces = [batch.take(np.arange(*own[number])) for batch, own in zip(spool, spans, strict=True)]
+        pieces = [_copied(batch, *own[number]) for batch, own in zip(spool, spans, strict=True)]
         return pa.concat_tables(pieces, promote_options="permissive").combine_chunks()
 
     return Lazy(count if spans else 0, bucket)
+
+
+def _copied(batch: pa.Table, start: int, end: int) -> pa.Table:
+    """A slice, or even the dictionary of taken rows, would keep the whole batch in memory."""
+    taken = batch.take(np.arange(start, end))
+    copies = [each.copy_to(pa.default_cpu_memory_manager()) for each in taken.to_batches()]
+    return pa.Table.from_batches(copies, taken.schema)
 
 
 def stable_order(codes: Ints, count: int) -> Ints:

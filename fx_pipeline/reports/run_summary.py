@@ -18,12 +18,16 @@ from fx_pipeline.store.tables import PeriodTables
 
 
 def stored(name: str, tables: PeriodTables, periods: Sequence[date]) -> pa.Table:
-    return concatenated([tables.read(name, day) for day in periods if tables.stamp(name, day)], TABLES[name])
+    """Without the lists of lines, which may be millions long."""
+    schema = pa.schema(each for each in TABLES[name] if each.name != "exception_lines")
+    return concatenated(
+        [tables.read(name, day, schema.names) for day in periods if tables.stamp(name, day)], schema
+    )
 
 
 def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
     statements = stored("statements", tables, periods)
-    rows = statements.drop_columns(["exception_lines", "costs"]).to_pylist()
+    rows = statements.drop_columns("costs").to_pylist()
     yield from aligned(["Period", "statements", "lines", "exceptions", "unresolved"], _by_period(statements))
     yield ""
     yield from totals(rows)
