@@ -16,7 +16,7 @@ Hashes = NDArray[np.unsignedinteger[Any]]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 _LONGEST_HASHED = 256
-_FLAG_BITS = 24
+_MOST_FLAG_BITS = 24
 
 
 def namesakes(batches: Batches, columns: Sequence[str], earlier: Batches = ()) -> Batches:
@@ -31,7 +31,7 @@ def namesakes(batches: Batches, columns: Sequence[str], earlier: Batches = ()) -
         ordered[filled : filled + len(own)] = own["hash"]
         filled += len(own)
     ordered.sort()
-    is_flagged = np.zeros(2**_FLAG_BITS, bool)
+    is_flagged = np.zeros(2 ** min(filled.bit_length() + 10, _MOST_FLAG_BITS), bool)
     shared = ordered[1:][ordered[1:] == ordered[:-1]]
     is_flagged[shared % len(is_flagged)] = True
     count = 2 * len(shared)
