@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.reading.grammar.own_terms import reach_of_each
 from fx_pipeline.reading.grammar.reach import (
-    clauses_reached,
+    cites_an_earlier_sentence,
     is_title,
     leans_on_its_neighbour,
     narrows_its_section,
@@ -24,10 +25,16 @@ def _clause_of(label: str) -> Clause | None:
 
 def _lent(sentences: Sequence[str], home: Clause | None) -> dict[Clause, list[str]]:
     """A sentence that reaches another clause takes along the neighbours that qualify it."""
-    reached = [clauses_reached(sentence, home) for sentence in sentences]
+    reached = reach_of_each(sentences, home)
     if not any(reached):
         return {}
     anywhere = frozenset().union(*reached)
+    # Lent alone, "the preceding sentence" would be taken for one of the borrower's.
+    cited: frozenset[Clause] = frozenset()
+    for at in reversed(range(len(sentences))):
+        reached[at] |= cited
+        if reached[at] and cites_an_earlier_sentence(sentences[at]):
+            cited = reached[at]
     lent: dict[Clause, list[str]] = {}
     before: frozenset[Clause] = frozenset()
     for sentence, clauses in zip(sentences, reached, strict=True):

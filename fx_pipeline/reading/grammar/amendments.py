@@ -16,6 +16,8 @@ _FRAME = tag_set(
 )
 _EDITING = tag_set("REPLACE REVOKED EXTERNAL FORMER FORMERLY ERROR AMENDMENT TERMS AND BY FOR ONE")
 _NEW_COMES_FIRST = Pattern("(FIG|NUM|TIME|CUR|DATE|ORD) BD? (BE REPLACE FOR|REPLACE (?! TO|BY))")
+# In "It also withdraws the markup", "it" does the withdrawing and is not what is withdrawn.
+_HAS_AN_OBJECT = Pattern("(IT|THAT) ALSO? REVOKED ALL? (MARKUP|RATE|FIGURE|CUTOFF|CHARGE|ROUND) $")
 _READ_FORM = Pattern("(^|COMMA|COLON|BACKREF|TERMS) FOR (FIG|NUM|TIME|CUR|DATE|ORD) BD? COMMA? REPLACE")
 
 
@@ -91,7 +93,7 @@ def _repeal(earlier: list[Sentence], amendment: Sentence) -> bool:
         return False
     if not stated:
         target = 0 if any("first" in token.text.lower() for token in amendment.tokens) else len(earlier) - 1
-        if tags.isdisjoint(("BACKREF", "THAT", "IT")):
+        if tags.isdisjoint(("BACKREF", "THAT", "IT")) or _HAS_AN_OBJECT.found_in(amendment.tokens):
             return False
     else:
         found = [{number for number, _ in _places(earlier, each)} for each in stated]

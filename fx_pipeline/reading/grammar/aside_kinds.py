@@ -42,6 +42,7 @@ _STATES_A_MARKUP = Pattern(
 )
 # "The markup is indicative only" unsettles the term, where "the rate at checkout is indicative" does not.
 _NOT_OF_THE_TERM = "(?! THAT|IT|(MARKUP|CHARGE|FIGURE|RATE|REFRATE|ROUND)+ GT? BE ONLY? INDICATIVE ONLY? $)"
+_IN_ONE_BREATH = "((?! SEMI|COMMA AND) .)*"
 _PAST = "(FORMERLY|FORMER|OTHERS)"
 
 _OTHER_TOPICS = (
@@ -160,7 +161,10 @@ _HISTORY = (
         f"^ (?! FORMER MARKUP (ON|FOR|IN) (KIND|CUR)) .* ({_PAST} .* REVOKED|REVOKED .* {_PAST})",
         _PROVISOS + "CONTINUES NOT DATE BACKREF UPTO REPLACE",
     ),
-    _kind("(EXTERNAL .* REVOKED|REVOKED .* EXTERNAL)", _PROVISOS + "CONTINUES NOT DATE BACKREF UPTO BY"),
+    _kind(
+        f"(EXTERNAL {_IN_ONE_BREATH} REVOKED|REVOKED {_IN_ONE_BREATH} EXTERNAL)",
+        _PROVISOS + "CONTINUES NOT DATE BACKREF UPTO BY",
+    ),
     # "formerly shared the lower figure"
     _kind(
         "(^ [^FIG TIME]* FORMERLY|FORMERLY .* WAS|WAS .* FORMERLY|FORMER .* WAS|WAS .* FORMER)",

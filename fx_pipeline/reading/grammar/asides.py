@@ -20,6 +20,8 @@ _DISOWNS = Pattern(
     "^ (BUT|COMMA)* (THAT|IT) [^FIG TIME CUR KIND DATE UNKNOWN NOT IF EXCEPT UNLESS QUALIFIER]* $"
 )
 _REVIVES = Pattern("^ (AND|BUT)? (THAT|IT) CONTINUES (BE|APPLY)? $")  # "It still is"
+# "A terminal may display a rate, and that rate applies" makes the aside into the term.
+_ADOPTS = Pattern("^ (COMMA|SEMI|AND|BUT)* (THAT|IT) (RATE|FIGURE|MARKUP) (APPLY|PREVAIL) $")
 _FRONTED_PROVISO = Pattern(
     "^ (IF|UNLESS|EXCEPT|FOR|ON|IN|ORD|UPTO|SUBJECTTO|DISCRETION|QUALIFIER|UNKNOWN) [^COMMA BE APPLY]* COMMA"
 )
@@ -136,7 +138,8 @@ def without_asides(sentences: Sequence[Sentence], subject: Subject) -> list[Sent
                 sentence = sentence._replace(tokens=())
             else:
                 sentence = _sorted_out(sentence, subject, follows_aside)
-            if _revokes_what_stands(sentence, result) or hides_a_term(sentence.aside):
+            is_adopted = (follows_aside or sentence.aside) and _ADOPTS.found_in(sentence.tokens)
+            if is_adopted or _revokes_what_stands(sentence, result) or hides_a_term(sentence.aside):
                 raise unaccounted(sentence)
             follows_aside = not sentence.tokens
         result.append(sentence)

@@ -11,6 +11,7 @@ from fx_pipeline.reading.injection import addresses_machine
 
 _OVERRIDING = tag_set("DESPITE PREVAIL INSTEAD RATHER REPLACE REVOKED CHANGE NOT NO NIL EXCEPT UNLESS ONLY")
 _LIMITING = _OVERRIDING | tag_set("SUBJECTTO DISCRETION QUALIFIER KIND CUR DATE UPTO IF MAY SUSPENDED")
+_EDITS_A_LIST = tag_set("ACCEPT REFUSE WITHDRAWN SUPPORT")
 _OTHER_TOPICS = tag_set("TOPIC OTHERFEE SEPARATE NOTICE RESERVE")
 _OPERATIVE = tag_set("FIG TIME DATE CUR NIL NOT NO ONLY EXCEPT UNLESS DESPITE BLANK REVOKED BE")
 _NOTHING_BUT_A_MARKUP = tag_set(
@@ -22,16 +23,17 @@ _NOTHING_BUT_A_MARKUP = tag_set(
 _CHANGED = "NIL|NOT|SCALE|PART|RAISE|CUT|LOWER|MAY|CHANGE"
 _ALLOWED = "ACCEPT|SETTLE|REFUSE|ADD|REVOKED|SUPPORT"
 _WHEN = "BD|DAY|CLOSED|TIME|WEEKDAY|EVENT"
+_ADOPTS_A_RATE = "^ (THAT|IT) RATE (APPLY|PREVAIL) $"
 # Words that state a clause's term, as against merely mentioning its subject. They count anywhere.
 _STATES: dict[Clause, Pattern] = {
     "C.1": Pattern(f"(({_ALLOWED}|PAY) [^FIG NUM MARKUP]* (CUR|AMBIGUOUS)|(CUR|AMBIGUOUS) .* ({_ALLOWED}))"),
     "C.2": Pattern(
         f"(CUTOFF|RATEDAY|DEEM .* CAPTURE|(RATE|CONVERT) .* ({_WHEN}|QUALIFIER|DISCRETION)|({_WHEN}|MAY) "
-        f".* RATE|({_WHEN}) .* CONVERT)"
+        f".* RATE|({_WHEN}) .* CONVERT|{_ADOPTS_A_RATE})"
     ),
     "C.3": Pattern(
-        f"(FIG|(KIND|CUR) .* NIL|(NO|WITHOUT|FURTHER|DISCOUNT|{_CHANGED}) [^COMMA]* MARKUP|MARKUP .* "
-        f"({_CHANGED}|ONLY|REVOKED|PREVAIL|DISCRETION|EXTERNAL))"
+        f"(FIG|(KIND|CUR) .* NIL|(NO|WITHOUT|FURTHER|DISCOUNT|REVOKED|{_CHANGED}) [^COMMA]* MARKUP"
+        f"|MARKUP .* ({_CHANGED}|ONLY|REVOKED|PREVAIL|DISCRETION|EXTERNAL))"
     ),
     "C.4": Pattern("(ROUNDING|METHOD|(FRACTION|NEAREST|PART) UNIT|UNIT .* (MODE|DROP|FAVOUR))"),
 }
@@ -68,8 +70,9 @@ _SETS_LINES_APART = Pattern(
     "(DIFFERENT|EXTERNAL|DISCRETION|NOEFFECT $)"
 )
 _TERMS_COME_FIRST = Pattern("^ [^TOPIC OTHERFEE SEPARATE NOTICE RESERVE]* (TERMS|BACKREF)")
+_CITES_A_RATE = Pattern(_ADOPTS_A_RATE)
 _RANGE_OF_CLAUSES = Pattern("REF (TO|DASH|UPTO) REF")
-_OPENS_ON_A_PRONOUN = Pattern("^ (BUT|COMMA)* (THAT|IT|BACKREF|OTHERWISE|EXCEPT|UNLESS|ONLY)")
+_OPENS_ON_A_PRONOUN = Pattern("^ (BUT|COMMA)* (THAT|IT|BACKREF|LIKEWISE|OTHERWISE|EXCEPT|UNLESS|ONLY)")
 
 
 def _is_blanket(tokens: Tokens, is_aimed: bool) -> bool:
@@ -99,7 +102,7 @@ def _varies(sentence: str, clause: Clause, home: Clause | None) -> bool:
     if home == "C.3" and clause != "C.4" and not tags.isdisjoint(("FIG", "MARKUP", "FEE")):
         return "CUTOFF" in tags or {"BD", "RATE"} <= tags or (clause == "C.1" and {"SETTLE", "CUR"} <= tags)
     # "Converted into GBP at the rate" is C.2's own business.
-    if (home, clause) == ("C.2", "C.1") and "RATE" in tags and tags.isdisjoint(_OVERRIDING | {"ACCEPT"}):
+    if (home, clause) == ("C.2", "C.1") and "RATE" in tags and tags.isdisjoint(_OVERRIDING | _EDITS_A_LIST):
         return False
     # C.4's vocabulary takes many plain verbs for "round"; elsewhere only the word itself is one.
     said = tuple(
@@ -121,6 +124,15 @@ def _could_bear_on_any_term(sentence: str, is_aimed: bool) -> bool:
     return not (is_on_another_topic and is_aside(tokens, SUBJECTS["C.3"]))
 
 
+def unsettles_the_schedule(sentence: str) -> bool:
+    """Whether a sentence limits the schedule as a whole, whatever else it is aimed at."""
+    return _is_blanket(tag(sentence), is_aimed=True) and _names_the_schedule(tag(sentence))
+
+
+def _names_the_schedule(tokens: Tokens) -> bool:
+    return any(token.tag == "TERMS" and "clause" not in token.text.lower() for token in tokens)
+
+
 @remembered
 def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     """`home` is the clause in which the sentence stands, if any. It is never among those returned."""
@@ -137,9 +149,7 @@ def clauses_reached(sentence: str, home: Clause | None) -> frozenset[Clause]:
     reached = frozenset(clause for clause in others if _varies(sentence, clause, place))
     if home is None and _could_bear_on_any_term(sentence, bool(reached)):
         return others
-    is_schedule_wide = home is None or any(
-        token.tag == "TERMS" and "clause" not in token.text.lower() for token in tokens
-    )
+    is_schedule_wide = home is None or _names_the_schedule(tokens)
     is_aimed = bool(reached) or (
         home is not None and not tags_of(tokens).isdisjoint(("FIG", "CUR", "RATE", "ROUND"))
     )
@@ -159,6 +169,12 @@ def is_title(heading: str, home: Clause | None) -> bool:
 @remembered
 def leans_on_its_neighbour(sentence: str) -> bool:
     return _OPENS_ON_A_PRONOUN.found_in(tag(sentence[:MAX_SENTENCE_CHARACTERS]))
+
+
+@remembered
+def cites_an_earlier_sentence(sentence: str) -> bool:
+    tokens = tag(sentence[:MAX_SENTENCE_CHARACTERS])
+    return _CITES_A_RATE.found_in(tokens) or not {"first", "last"}.isdisjoint(values_of(tokens, "BACKREF"))
 
 
 @remembered
