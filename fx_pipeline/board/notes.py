@@ -7,7 +7,7 @@ from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.state import Record
 
-MOST_CHARACTERS = 2000
+MOST_CHARACTERS, MOST_SHOWN = 2000, 200
 _SUBJECTS = {
     "/statement": ("merchant", "statement", "settlement_currency"),
     "/merchant": ("merchant",),
@@ -16,11 +16,11 @@ _SUBJECTS = {
 
 
 def on_this_page(visit: Visit) -> list[Record]:
-    return visit.state.events(_folder(_subject(visit)))
+    return _latest(visit, _subject(visit), MOST_SHOWN)
 
 
 def latest_on_group(visit: Visit, group: str) -> Record | None:
-    return next(iter(visit.state.records(visit.state.names(_folder({"group": group}))[-1:])), None)
+    return next(iter(_latest(visit, {"group": group}, 1)), None)
 
 
 def add(visit: Visit) -> Response:
@@ -29,6 +29,10 @@ def add(visit: Visit) -> Response:
         raise UserError(f"A note has from 1 to {MOST_CHARACTERS:,} characters.")
     visit.state.append(_folder(subject), {"on": subject, "by": visit.person.name, "text": text})
     return visit.go_to(f"{visit.here(page=visit.query.get('page'))}#notes")
+
+
+def _latest(visit: Visit, subject: Record, count: int) -> list[Record]:
+    return visit.state.records(visit.state.names(_folder(subject))[-count:])
 
 
 def _subject(visit: Visit) -> Record:

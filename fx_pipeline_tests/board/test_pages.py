@@ -7,6 +7,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from fx_pipeline.board import list_pages
 from fx_pipeline.store.browsing import BrowsedTables
 from fx_pipeline_tests.board.serving import run, serving, text_of
 from fx_pipeline_tests.building import (
@@ -97,6 +98,12 @@ def test_the_queue_puts_escalation_before_impact_and_one_cause_in_one_group(morn
 def test_the_queue_is_filtered(morning, query, expected):
     page = morning.get(f"/queue?{query}")
     assert (page.status, groups(page)) == (200, expected)
+
+
+def test_the_queue_is_paged(morning, monkeypatch):
+    monkeypatch.setattr(list_pages, "_GROUPS", 2)
+    assert groups(morning.follow("/queue", "Next")) == ["Waiting on a question"]
+    assert len(groups(morning.follow("/queue", "Next", "Previous"))) == 2
 
 
 def test_an_earlier_range_shows_the_escalation_of_its_time(morning):
