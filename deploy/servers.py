@@ -142,6 +142,7 @@ def isolate(variables: Any) -> None:
         AWS_CONFIG_FILE=os.devnull,
         AWS_SHARED_CREDENTIALS_FILE=os.devnull,
         BOTO_CONFIG=os.devnull,
+        no_proxy=HOST,
     )
 
 

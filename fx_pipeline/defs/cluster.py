@@ -20,7 +20,7 @@ def executor(settings: Settings) -> dg.ExecutorDefinition:
     from dagster_celery import celery_executor
 
     # The URLs are given by their variables' names, so that no password enters a run's config.
-    return celery_executor.configured(
+    configured: dg.ExecutorDefinition = celery_executor.configured(
         {
             "broker": {"env": _BROKER},
             "backend": {"env": _BACKEND},
@@ -28,6 +28,7 @@ def executor(settings: Settings) -> dg.ExecutorDefinition:
         },
         name="celery",
     )
+    return configured
 
 
 def check_cluster() -> None:

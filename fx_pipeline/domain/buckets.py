@@ -39,10 +39,12 @@ def _plainly(request: Callable[..., Awaitable[Any]]) -> Callable[..., Awaitable[
             code = answer.get("Error", {}).get("Code") or type(error).__name__
             if isinstance(error, FileNotFoundError) and code != "NoSuchBucket":
                 raise
-            if code in ("PreconditionFailed", "ConditionalRequestConflict") and "IfNoneMatch" in options:
+            if code == "PreconditionFailed" and "IfNoneMatch" in options:
                 raise FileExistsError from None
-            if code == "PreconditionFailed":
-                raise Replaced(f"{options.get('Key')} was replaced while it was being read") from None
+            if code in ("PreconditionFailed", "ConditionalRequestConflict"):
+                raise Replaced(
+                    f"{options.get('Key')} was written by another run at the same moment"
+                ) from None
             if code == "InvalidRange":
                 raise EmptyObject from None
             cause = _CAUSES.get(code, _DENIED if isinstance(error, PermissionError) else _FAILED)

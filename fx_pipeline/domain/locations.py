@@ -11,7 +11,7 @@ _BUCKET = re.compile(r"[\w.-]+")
 
 
 class Replaced(UserError):
-    """An object was written over while it was being read in ranges."""
+    """An object was written over while it was being read in ranges, or being created."""
 
 
 def is_url(given: object) -> bool:

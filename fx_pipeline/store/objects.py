@@ -2,6 +2,7 @@
 
 import shutil
 import weakref
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +57,13 @@ def upload(file: Path, target: Any) -> None:
 
 def create(target: Any, content: bytes) -> bool:
     """False when the name is taken. The server decides, so of several writers exactly one succeeds."""
+    attempt = partial(target.fs.pipe_file, target.path, content, mode="create")
     try:
-        target.fs.pipe_file(target.path, content, mode="create")
+        try:
+            attempt()
+        except Replaced:
+            # The other write was still under way, and may have failed.
+            attempt()
     except FileExistsError:
         return False
     return True

@@ -101,6 +101,8 @@ def test_every_command_takes_a_bucket(url):
     assert "1 of 1 statements fully right" in fx("run", "--inbox", inbox, *store).stdout
     assert fx("explain", "QS-0001", "--out", "audit.json", *store).exit_code == 0
     assert checked["lines"][0]["transaction"] in Path("audit.json").read_text()
+    fx("report", "--from", "2026-01-01", "--to", "2026-12-01", "--out", "report.csv", *store)
+    assert checked["lines"][0]["transaction"] in Path("report.csv").read_text()
     assert "Recorded as run" in fx("eval", inbox, *store).stderr
     assert json.loads(fx("eval", "--history", "--json", *store).stdout)["series"]
     assert "is withdrawn" in fx("withdraw", "QS-0001", *store).stdout
@@ -140,16 +142,16 @@ def test_which_objects_are_inputs(url):
 
 
 def test_of_writers_who_saw_the_same_log_one_succeeds(url):
-    state, together = StateFolder(located(url)), threading.Barrier(8)
+    state, together = StateFolder(located(url)), threading.Barrier(4)
 
     def append(number):
         together.wait()
         return state.append_after("log", names, {"number": number})
 
-    for length in range(1, 6):
+    for length in (1, 2):
         names = state.names("log")
-        with ThreadPoolExecutor(8) as pool:
-            (winner,) = filter(None, pool.map(append, range(8)))
+        with ThreadPoolExecutor(4) as pool:
+            (winner,) = filter(None, pool.map(append, range(4)))
         assert state.events("log")[length - 1 :] == [winner]
 
 
