@@ -37,10 +37,14 @@ def _spare_idle_work() -> None:
     atexit.register(gc.freeze)
     # Threads at work in Arrow and NumPy need Python's lock often, and only for a moment.
     sys.setswitchinterval(0.0001)
-    # Once it has freed a block this large, glibc reuses smaller ones and stops asking the kernel for each.
-    bytes(2**25 - 2**16)
+
+
+def _reuse_memory() -> None:
+    """Saves a short check a tenth of its time. Over a long run the heap would fragment."""
     if sys.platform == "linux":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+        # Once it has freed a block this large, glibc keeps smaller ones and stops asking the kernel for each.
+        bytes(2**25 - 2**16)
 
 
 class _Stop(click.ClickException):
@@ -54,6 +58,8 @@ class _LazyCommands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name == "check":
+            _reuse_memory()
         return import_module(f"fx_pipeline.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:

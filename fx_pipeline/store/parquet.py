@@ -22,7 +22,9 @@ _WITH_STATISTICS = ["period_end", "line", "captured"]
 
 
 class Writer:
-    """Each table written is a row group. Any reader sees exactly the declared schema."""
+    """Each table written is a row group, or several. Any reader sees exactly the declared schema."""
+
+    group_rows: int | None = None
 
     def __init__(self, sink: Any, schema: pa.Schema, is_sorted: bool = True) -> None:
         self._stored = pa.schema(
@@ -51,7 +53,7 @@ class Writer:
         return pa.Table.from_arrays(columns, schema=self._stored)
 
     def write(self, table: pa.Table) -> None:
-        self._parquet.write_table(table if table.schema == self._stored else self.prepared(table))
+        self._parquet.write_table(self.prepared(table), self.group_rows)
         self.rows += len(table)
 
     def note(self, key: str, text: str) -> None:
@@ -59,7 +61,11 @@ class Writer:
 
 
 def _as_stored(column: Column, kind: pa.DataType) -> Column:
-    if kind == _CODED and not pa.types.is_dictionary(column.type):
+    # Every row group repeats its dictionary, so one that is long for its rows is made anew.
+    is_coded = pa.types.is_dictionary(column.type)
+    if kind == _CODED and not (
+        is_coded and all(len(each.dictionary) * 16 < len(column) for each in column.chunks)
+    ):
         return pc.dictionary_encode(column.cast(pa.string()))
     return as_declared(column, kind)
 

@@ -63,6 +63,8 @@ class TableWriter(Writer):
     """The stamp may change until the file is closed, since judging learns what it used as it goes."""
 
     stamp: Stamp
+    # A page that shows one line must read that line's whole row group.
+    group_rows = 2**15
 
 
 class PeriodTables:
