@@ -57,7 +57,7 @@ def command(
     rows = list(_rows(indicators, policy))
     if as_json:
         for row in rows:
-            click.echo(to_json(row))
+            click.echo(to_json({name: value for name, value in row.items() if name != "reading"}))
     else:
         cells = [[_shown(value) for value in row.values()] for row in rows]
         say(aligned(["Indicator", *list(rows[0])[1:]], cells))

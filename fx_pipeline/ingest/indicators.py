@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from itertools import pairwise
@@ -10,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import as_text
+from fx_pipeline.domain.columns import MINUTE, as_text, integers
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.domain.settings import Settings
@@ -45,7 +46,8 @@ _IN_A_YEAR = [
     )
 ]
 _NUMBERED = re.compile(
-    rf"(?P<label>[a-z]*){_GAP}(?P<number>\d{{1,7}})|(?:fy ?)?(?P<first>\d{{4}})[-/](?:\d\d)?\d\d"
+    rf"(?:(?P<label>[a-z]+){_GAP}|#)?(?P<number>[-+]?\d{{1,7}})(?:\.0)?"
+    r"|(?:fy ?)?(?P<first>\d{4})[-/](?:\d\d)?\d\d"
 )
 _UNITS = {
     "q": ("quarter", 4),
@@ -69,6 +71,21 @@ class Measurement:
 
 def read_indicators(source: Source, settings: Settings) -> dict[str, list[Measurement]]:
     """Each indicator's periods, oldest first."""
+    try:
+        return _read(source, settings)
+    except BadInput:
+        # Only the order of periods matters, and 01/01, 01/02, 01/03 have the same one read either way.
+        with suppress(BadInput):
+            one, other = (
+                _read(source, settings.model_copy(update={"date_order": settings.date_order or order}))
+                for order in ("DMY", "MDY")
+            )
+            if all([each.row for each in one[name]] == [each.row for each in other[name]] for name in one):
+                return one
+        raise
+
+
+def _read(source: Source, settings: Settings) -> dict[str, list[Measurement]]:
     found: dict[str, list[Measurement]] = defaultdict(list)
     spellings: dict[str, str] = {}
     layout = Layout("an indicator table", _COLUMNS, (), dict(settings.columns.items()))
@@ -106,9 +123,14 @@ def _places(cells: Cells, periods: list[str], style: Style) -> list[Place]:
     """Whatever is no other kind of period has to be a date."""
     known = {period: _place(" ".join(period.lower().split())) for period in set(periods)}
     dated = np.flatnonzero([known[period] is None for period in periods])
-    days = read_moments({"period": cells.take(dated)}, style)["period"].days() if len(dated) else None
-    ordinals = iter(cells.take(dated).require(days).to_pylist() if days is not None else ())
-    return [known[period] or ("date", next(ordinals).toordinal(), 0) for period in periods]
+    instants: list[int] = []
+    if len(dated):
+        moments = read_moments({"period": cells.take(dated)}, style, zoned="period")["period"]
+        cells.take(dated).require(moments.days())
+        offsets = integers(moments.as_captured()["captured_utc_offset_minutes"], 0).astype(np.int64)
+        instants = (moments.clock - offsets * MINUTE).tolist()
+    instant = iter(instants)
+    return [known[period] or ("date", next(instant), 0) for period in periods]
 
 
 def _place(text: str) -> Place | None:
@@ -125,7 +147,7 @@ def _place(text: str) -> Place | None:
     if found["first"]:
         # A financial year, such as 2025/26.
         return ("year", int(found["first"]), 0) if int(text[-2:]) == (int(found["first"]) + 1) % 100 else None
-    return f"number {found['label']}".strip(), int(found["number"]), 0
+    return f"number {found['label'] or ''}", int(found["number"]), 0
 
 
 def _in_order(name: str, own: list[Measurement]) -> list[Measurement]:

@@ -48,6 +48,13 @@ def test_indicators_are_apart_and_a_blank_is_passed_over():
         ("2025-09-30", "1 Oct 2025", "2026-01-02"),
         ("20250930", "20251001", "20260102"),
         ("9", "10", "100"),
+        ("-3", "-2", "-1"),
+        ("-1", "0", "+1"),
+        ("1.0", "2.0", "10.0"),
+        ("P-2", "P-9", "P-10"),
+        ("01/12/2025", "01/01/2026", "01/02/2026"),
+        ("2026-01-01 09:00", "2026-01-01 10:00", "2026-01-02"),
+        ("2026-10-25T02:30+02:00", "2026-10-25T02:00+01:00", "2026-10-25T01:30Z"),
         ("P2", "P9", "P10"),
         ("2023/24", "2024/25", "2025/26"),
         ("Feb", "April", "Oct"),
@@ -56,6 +63,12 @@ def test_indicators_are_apart_and_a_blank_is_passed_over():
 def test_periods_are_put_in_order_of_time(periods):
     rows = [f"a,{periods[at]},1" for at in (2, 0, 1)]
     assert tuple(row[1] for row in outcomes(escalated(rows))) == periods
+
+
+def test_json_has_the_five_fields_and_no_other():
+    assert json_lines(escalated(["a,2026-01,1"])) == [
+        {"indicator": "a", "period": "2026-01", "band": "Amber", "reported": "Amber", "rule": "NONE"}
+    ]
 
 
 def test_lower_is_worse_when_red_is_below_amber():
