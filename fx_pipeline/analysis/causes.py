@@ -77,9 +77,11 @@ def _ranked(trials: Sequence[Trial], numbers: list[int], verified: Verified) -> 
         if not verified.breaks_a_line[number]
     }
 
-    def order(number: int) -> tuple[int, bool]:
-        """Among ties, a boundary that the lines fix on one side only is the weaker reading."""
-        return -_lines(explained[number]), trials[number].changes[0].limits.count(None) == 1
+    def order(number: int) -> tuple[int, bool, bool]:
+        """Among ties, an invented markup is weaker, and so is a boundary fixed on one side only."""
+        found = trials[number].changes[0]
+        invents = found.aspect == Aspect.MARKUP and (found.is_fallback or found.all_in_figure is not None)
+        return -_lines(explained[number]), invents, found.limits.count(None) == 1
 
     singles = [number for number in explained if len(trials[number].changes) == 1]
     causes = {

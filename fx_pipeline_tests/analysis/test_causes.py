@@ -171,6 +171,17 @@ def test_an_all_in_markup_is_a_range_as_wide_as_the_rate_tolerance():
     assert [rule["bps"] for rule in cause["as_run"]["rules"]] == [0, 90, 185, 200]
 
 
+@pytest.mark.parametrize("kinds", [{True}, {True, False}], ids=["sales", "and refunds"])
+def test_a_deducted_all_in_markup_is_a_direction_before_it_is_a_negative_figure(kinds):
+    rules = TERMS[TERMS.index("rules = [") : TERMS.index("[rounding]")]
+    rows = run_rows(all_in=True, sign=-1, markup_of=lambda amount, day: 150 if amount > 0 else -150)
+    (record,) = records(
+        (row for row in rows if (row["amount"] > 0) in kinds),
+        TERMS.replace(rules, "rules = [{ when = {}, bps = 150 }]\n"),
+    )
+    assert (record["causes"][0]["kind"], record["causes"][0]["lines_unexplained"]) == ("direction-flipped", 0)
+
+
 def test_the_markup_before_an_amendment_carried_over():
     rules = TERMS[TERMS.index("rules = [") : TERMS.index("[rounding]")]
     inbox = write_inbox(run_rows(markup_of=lambda amount, day: 200))
