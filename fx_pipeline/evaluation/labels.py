@@ -27,6 +27,7 @@ class _Line(BaseModel):
     finding: Finding = Finding.CONFORMS
     basis: str = ""
     citations: list[str] = []
+    citation: str | None = None
     impact_minor: int | None = None
 
 
@@ -48,6 +49,10 @@ def gradable(raw: Mapping[str, Any], transactions: Mapping[int, str]) -> dict[st
     except ValidationError as error:
         raise BadInput(invalid_fields(error)) from None
     label["lines"] = [spelt(line) for line in label.get("lines", ())]
+    # A label may be a corrected copy of what `check --json` printed, which has one citation a line.
+    for line in (line for line in label["lines"] if "citation" in line):
+        cited = line.pop("citation")
+        line.setdefault("citations", [cited] if cited else [])
     if misfit := next(_misfits(label, transactions), None):
         raise BadInput(misfit)
     if "exception_lines" in label:
@@ -66,7 +71,9 @@ def labelled_lines(labels: Iterable[Mapping[str, Any]]) -> set[int]:
 
 def disputes(raw: Mapping[str, Any], text: str | None) -> list[str] | None:
     """What the gate finds wrong. None when it cannot look, for want of a text statement or of terms."""
-    return check_label(text, raw) if text is not None and "terms" in raw else None
+    # In `check --json`, `terms` is a list of the product's own readings, which prove nothing.
+    has_terms = not isinstance(raw.get("terms", []), list)
+    return check_label(text, raw) if text is not None and has_terms else None
 
 
 def _misfits(label: Mapping[str, Any], transactions: Mapping[int, str]) -> Iterator[str]:

@@ -63,6 +63,15 @@ def test_no_labels_is_not_measured(one_exception):
     assert set(figures(scores()).values()) == {None}
 
 
+def test_a_corrected_copy_of_the_json_of_check_is_a_label(one_exception):
+    printed = json.loads(fx("check", "data", "--json").stdout)
+    printed["lines"][1]["citation"] = "Settlement is made in EUR."
+    label(**printed)
+    assert fx("eval").exit_code == 0
+    found = figures(scores())
+    assert (found["finding"], found["citation"], found["lines_right"]) == ((3, 3), (2, 3), (2, 3))
+
+
 def test_a_partial_label_is_graded_on_what_it_states(one_exception):
     label(lines=[{"line": 2.0, "finding": OFF, "contract_markup_bps": "200.0"}])
     write("data/t.txt", statement(id="S-2"))
