@@ -9,15 +9,15 @@ import click
 from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
 from fx_pipeline.cli.options import FILE, paths_argument, store_option
 from fx_pipeline.cli.output import say, say_refusals
-from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.findings import Status
-from fx_pipeline.domain.locations import is_within
 from fx_pipeline.domain.progress import progress_bar
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.judging import Judged
 from fx_pipeline.pipeline.loading import Inputs, load
+from fx_pipeline.reports.contrasts import SheetRates
 from fx_pipeline.reports.records import statement_records, to_json
-from fx_pipeline.reports.rows import ROW_ENDINGS, check_ending, row_writer
+from fx_pipeline.reports.rows import row_writer
+from fx_pipeline.reports.targets import REPORT_ENDINGS, ROW_ENDINGS, check_target
 from fx_pipeline.reports.terminal import NotableLines, check_report, totals
 
 
@@ -48,23 +48,20 @@ def command(
 
     Exits 0 when all is clean, 1 on exceptions or anything to review, 2 when any input was refused.
     """
-    inputs = (*paths, *contract, *rates, *calendar)
-    if out:
-        _check_out(out, inputs)
     keep_pandas_unloaded()
     settings = load_settings(**flags)
-    if report := out if out and out.suffix.lower() not in ROW_ENDINGS else None:
-        from fx_pipeline.reports.documents import protect_inputs, write_checked_report
-
-        protect_inputs(report, inputs, settings.store)
+    if out:
+        check_target(out, REPORT_ENDINGS, (*paths, *contract, *rates, *calendar), settings.store)
     loaded = load(Inputs(paths, None, contract, rates, calendar), settings, progress_bar)
     say_refusals(loaded.refusals)
     judged = Judged(loaded, settings, progress_bar)
     say(judged.notices, to_error=True)
 
-    notable = NotableLines()
-    if report:
-        write_checked_report(judged, paths, report)
+    notable = NotableLines(SheetRates(loaded.corpus, judged.readings, loaded.reference.rates))
+    if out and out.suffix.lower() not in ROW_ENDINGS:
+        from fx_pipeline.reports.documents import write_checked_report
+
+        write_checked_report(judged, paths, out)
     elif out or not as_json:
         with row_writer(out) if out else nullcontext(None) as write:
             for lines, findings in judged.batches():
@@ -79,9 +76,3 @@ def command(
 
     is_clean = set(judged.statements["status"].to_pylist()) <= {Status.NO_EXCEPTIONS}
     raise click.exceptions.Exit(2 if loaded.refusals else 0 if is_clean else 1)
-
-
-def _check_out(out: Path, inputs: tuple[Path, ...]) -> None:
-    check_ending(out)
-    if out.exists() and any(is_within(out, each) for each in inputs):
-        raise UserError(f"--out would write over {out}, which is among the inputs")

@@ -7,12 +7,12 @@ import click
 from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
 from fx_pipeline.cli.options import FILE, store_option
 from fx_pipeline.cli.output import say
-from fx_pipeline.domain.errors import UserError
-from fx_pipeline.domain.locations import is_within
 from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.pipeline.catalog.refresh import with_last_inbox
 from fx_pipeline.pipeline.explaining import explain
 from fx_pipeline.pipeline.stored_version import Choice
 from fx_pipeline.reports import explanation
+from fx_pipeline.reports.targets import check_target
 from fx_pipeline.store.files import replacing
 
 _FORMATS = {".json": explanation.as_json, ".txt": explanation.as_text}
@@ -31,12 +31,10 @@ def command(
     statement: str, line: int | None, as_json: bool, out: Path | None, store: Path | None, **which: str | None
 ) -> None:
     """Show a stored line's evidence and arithmetic, for any version of its statement."""
-    if out and out.suffix.lower() not in _FORMATS:
-        raise UserError(f"--out writes {' or '.join(_FORMATS)}, not {out.suffix or out.name}")
     keep_pandas_unloaded()
     settings = load_settings(store=store)
-    if out and is_within(out, settings.store):
-        raise UserError(f"--out would write inside the store, {settings.store}")
+    if out:
+        check_target(out, list(_FORMATS), [settings.inbox, with_last_inbox(settings).inbox], settings.store)
     found = explain(Choice(statement, **which), line, settings)
     if not out:
         say(_FORMATS[".json" if as_json else ".txt"](found))

@@ -10,8 +10,8 @@ from fx_pipeline.cli.options import FILE, store_option
 from fx_pipeline.cli.output import say
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.catalog.refresh import with_last_inbox
-from fx_pipeline.reports.documents import protect_inputs
 from fx_pipeline.reports.stored import write_stored_report
+from fx_pipeline.reports.targets import REPORT_ENDINGS, check_target
 
 _DAY = click.DateTime(["%Y-%m-%d"])
 
@@ -30,6 +30,6 @@ def command(first: datetime, last: datetime, out: Path, store: Path | None) -> N
     """
     keep_pandas_unloaded()
     settings = load_settings(store=store)
-    protect_inputs(out, [settings.inbox, with_last_inbox(settings).inbox], settings.store)
+    check_target(out, REPORT_ENDINGS, [settings.inbox, with_last_inbox(settings).inbox], settings.store)
     say(write_stored_report(settings, first.date(), last.date(), out), to_error=True)
     say([f"Wrote {out}"])

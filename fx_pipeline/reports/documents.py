@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
-from fx_pipeline.domain.errors import UserError
-from fx_pipeline.domain.locations import is_within
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.pipeline.code_version import engine_name
-from fx_pipeline.pipeline.inbox import list_inbox
 from fx_pipeline.pipeline.judging import Judged
 from fx_pipeline.reports.contents import build_report
+from fx_pipeline.reports.contrasts import SheetRates
 from fx_pipeline.reports.results import Results
 from fx_pipeline.store.files import replacing
 
@@ -33,10 +31,11 @@ def write_checked_report(judged: Judged, paths: Sequence[Path], target: Path) ->
         if len(ends) > 1
         else "".join(f", period ending {end}" for end in ends)
     )
+    sheets = SheetRates(judged.loaded.corpus, judged.readings, judged.loaded.reference.rates)
     results = Results(
         f"Check of {listed([path.resolve().name for path in paths], 5)}{periods}",
         statements,
-        judged.batches(),
+        ((*batch, sheets) for batch in judged.batches()),
         judged.causes,
         judged.loaded.refusals,
         [engine_name()],
@@ -44,12 +43,3 @@ def write_checked_report(judged: Judged, paths: Sequence[Path], target: Path) ->
         judged.notices,
     )
     write_report(results, target)
-
-
-def protect_inputs(target: Path, inputs: Sequence[Path], store: Path) -> None:
-    """An inbox may hold links, so an input need not lie within it."""
-    if is_within(target, store):
-        raise UserError(f"--out would write inside the store, {store}")
-    linked = (file for each in inputs if each.is_dir() for file in list_inbox(each, store).values())
-    if target.exists() and any(is_within(target, each) for each in (*inputs, *linked)):
-        raise UserError(f"--out would write over {target}, which is among the inputs")

@@ -10,16 +10,18 @@ import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.domain.columns import Ints, columns_of, concatenated, integers, is_among, places, present
-from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
-from fx_pipeline.domain.schemas import FINDINGS, LINES
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
+from fx_pipeline.domain.schemas import FINDINGS, LINES, TEXT
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.ingest.tabular.currencies import minor_units
+from fx_pipeline.reports.contrasts import PRINTED_COLUMNS, SHEET_COLUMNS, SheetRates, contrast
 from fx_pipeline.reports.model import Cell, Column, major
 
-LINE_COLUMNS = [
-    *("amount", "rate_date", "rate", "markup_bps", "all_in_rate", "settled", "repeat_of_line"),
-    *("source_file", "source_page", "source_row"),
-]
+Batch = tuple[pa.Table, pa.Table, SheetRates | None]
+"""Lines with at least LINE_COLUMNS, their findings, and the sheets that they were judged on, if known."""
+
+_SHOWN = ["amount", *PRINTED_COLUMNS, "source_file", "source_page", "source_row"]
+LINE_COLUMNS = list(dict.fromkeys([*_SHOWN, *SHEET_COLUMNS]))
 FINDING_COLUMNS = [
     *("statement_version", "statement", "merchant", "period_end", "settlement_currency", "line"),
     *("transaction", "currency", "contract_rate_date", "contract_markup_bps", "contract_rounding"),
@@ -44,35 +46,14 @@ COLUMNS = [
     Column("Line's file", "text", 30),
     Column("Row", "text", 10, is_beneath=True),
 ]
-_KEPT = pa.schema([*map(FINDINGS.field, FINDING_COLUMNS), *map(LINES.field, LINE_COLUMNS)])
+_KEPT = pa.schema([*map(FINDINGS.field, FINDING_COLUMNS), *map(LINES.field, _SHOWN), ("sheet_rate", TEXT)])
 _KINDS = pa.array([each.value for each in EXCEPTION_FINDINGS])
-_CONTRASTS = {
-    Finding.CURRENCY_NOT_CONTRACTED: ("Converted {currency}", "C.1 does not list that currency"),
-    Finding.CONVERTED_TWICE: (
-        "Repeats the transaction of line {repeat_of_line}",
-        "A transaction is converted once",
-    ),
-    Finding.RATE_OFF_CONTRACT: (
-        "Used the rate {rate}{dated}",
-        "C.2 gives the sheet's rate of {contract_rate_date}",
-    ),
-    Finding.MARKUP_OFF_CONTRACT: ("Used {markup_bps} bps", "C.3 gives {contract_markup_bps} bps"),
-    Finding.ROUNDING_OFF_CONTRACT: ("Rounded to {settled}", "C.4 gives the convention {contract_rounding}"),
-    Finding.MISCOMPUTED: (
-        "Used {pricing}",
-        "That does not give the amount settled",
-    ),
-    Finding.ALL_IN_OFF_CONTRACT: (
-        "Used {pricing}",
-        "C.2 and C.3 give the rate of {contract_rate_date} with {contract_markup_bps} bps {markup_direction}",
-    ),
-}
 
 
 class Evidence:
     """Counts every exception, and keeps no more than `most`, shared evenly among the statements."""
 
-    def __init__(self, statements: pa.Table, batches: Iterable[tuple[pa.Table, pa.Table]], most: int) -> None:
+    def __init__(self, statements: pa.Table, batches: Iterable[Batch], most: int) -> None:
         self._statements = statements.select(["statement_version", "minor_units"]).combine_chunks()
         self._room = _shares(integers(statements["exception_count"]), most)
         self.found: Counter[str] = Counter()
@@ -90,7 +71,7 @@ class Evidence:
     def _owners(self, table: pa.Table) -> Ints:
         return places(table["statement_version"], self._statements["statement_version"])
 
-    def _wanted(self, lines: pa.Table, findings: pa.Table) -> pa.Table:
+    def _wanted(self, lines: pa.Table, findings: pa.Table, sheets: SheetRates | None) -> pa.Table:
         rows = np.flatnonzero(is_among(findings["finding"], _KINDS.to_pylist()))
         kinds = places(findings["finding"], _KINDS)[rows]
         lacks_impact = ~present(findings["impact_minor"])[rows]
@@ -102,9 +83,11 @@ class Evidence:
         rows, owners = rows[order], owners[order]
         fits = np.arange(len(rows)) - np.searchsorted(owners, owners) < self._room[owners]
         np.subtract.at(self._room, owners[fits], 1)
-        both = columns_of(findings.select(FINDING_COLUMNS)) | columns_of(lines.select(LINE_COLUMNS))
+        lines, findings = (each.take(rows[fits]) for each in (lines.select(LINE_COLUMNS), findings))
+        both = columns_of(findings.select(FINDING_COLUMNS)) | columns_of(lines.select(_SHOWN))
+        rates = sheets.of(lines, findings) if sheets else pa.nulls(len(lines), TEXT)
         # Spelt out at once, or each piece would hold on to its batch's dictionaries.
-        return concatenated([pa.table(both).take(rows[fits])], _KEPT)
+        return concatenated([pa.table(both | {"sheet_rate": rates})], _KEPT)
 
 
 def _shares(counts: Ints, most: int) -> Ints:
@@ -118,32 +101,23 @@ def _shares(counts: Ints, most: int) -> Ints:
     return shares
 
 
-def _padded(figure: str, decimals: int) -> Decimal:
-    whole, _, fraction = figure.partition(".")
+def _padded(figure: Decimal, decimals: int) -> Decimal:
+    whole, _, fraction = plain_number(figure).partition(".")
     return Decimal(f"{whole}.{fraction.ljust(decimals, '0')}")
 
 
 def _row(line: Mapping[str, Any], units: int) -> list[Cell]:
-    figures = {name: plain_number(each) if isinstance(each, Decimal) else each for name, each in line.items()}
-    figures["dated"] = f" of {line['rate_date']}" if line["rate_date"] else ""
-    figures["pricing"] = (
-        "the rate {rate} and {markup_bps} bps {markup_direction}"
-        if line["rate"] is not None
-        else "the all-in rate {all_in_rate}"
-        if line["all_in_rate"] is not None
-        else "an all-in rate that it does not print"
-    ).format_map(figures)
     settled, impact = Fraction(line["settled"]) * 10**units, line["impact_minor"]
     return [
         *(line[name] for name in ("statement", "merchant", "period_end", "line", "transaction")),
-        _padded(figures["amount"], minor_units(line["currency"]) or 0),
+        _padded(line["amount"], minor_units(line["currency"]) or 0),
         line["currency"],
-        _padded(figures["settled"], units),
+        _padded(line["settled"], units),
         major(settled.numerator - impact, units) if settled.denominator == 1 and impact is not None else None,
         "not computable" if impact is None else major(impact, units),
         line["settlement_currency"],
         line["finding"],
-        *(text.format_map(figures) for text in _CONTRASTS[line["finding"]]),
+        *(text[0].upper() + text[1:] for text in contrast(line)),
         line["citation"],
         line["source_file"],
         ", ".join(f"{part} {at}" for part in ("page", "row") if (at := line[f"source_{part}"])),

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.analysis.escalation import Band, Rule
 from fx_pipeline.domain.errors import Refusal
+from fx_pipeline.reports.evidence import Batch
 from fx_pipeline.reports.model import Cell, Column, Section, major, sentences
 
 Row = Mapping[str, Any]
@@ -26,8 +27,8 @@ MOST_NAMES = 10
 class Results:
     scope: str
     statements: pa.Table
-    batches: Iterable[tuple[pa.Table, pa.Table]]
-    """Lines and their findings. They are read once, and may leave out statements without exceptions."""
+    batches: Iterable[Batch]
+    """They are read once, and may leave out statements without exceptions."""
     causes: pa.Table
     refusals: Sequence[Refusal] | None
     """None when they are not known."""

@@ -8,18 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column
-from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import FINDINGS
 from fx_pipeline.store.files import replacing
 
-ROW_ENDINGS = (".parquet", ".csv")
-_ENDINGS = (".html", ".xlsx", *ROW_ENDINGS)
 _AS_TEXT = pa.schema([(name, pa.string()) for name in FINDINGS.names])
-
-
-def check_ending(target: Path) -> None:
-    if target.suffix.lower() not in _ENDINGS:
-        raise UserError(f"--out writes {', '.join(_ENDINGS)}, not {target.suffix or target.name}")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.wording import counted, listed
+from fx_pipeline.reports.results import by_severity
 from fx_pipeline.reports.terminal import aligned, bounded, shared_causes, totals
 from fx_pipeline.store.tables import PeriodTables
 
@@ -59,7 +60,7 @@ def escalation_summary(tables: PeriodTables) -> Iterator[str]:
     rows = tables.read("escalations", None).to_pylist() if tables.stamp("escalations", None) else []
     latest = {row["merchant"]: row for row in rows if row["band"] != Band.NOT_MEASURED}
     raised = [row for row in latest.values() if row["reported"] != Band.GREEN]
-    raised.sort(key=lambda row: (row["reported"] != Band.RED, row["rule"] == Rule.NONE, -row["reading"]))
+    raised.sort(key=by_severity)
     if raised:
         yield "\nEscalation, in each merchant's latest measured period:"
         yield from bounded("", [_standing(row) for row in raised])

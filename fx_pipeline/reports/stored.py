@@ -18,12 +18,15 @@ from fx_pipeline.pipeline.history import is_history_stale
 from fx_pipeline.pipeline.periods import LABEL_GATE, SAMPLE_CHECK
 from fx_pipeline.pipeline.planner import is_stale
 from fx_pipeline.reports import evidence
+from fx_pipeline.reports.contrasts import SheetRates
 from fx_pipeline.reports.documents import write_report
 from fx_pipeline.reports.results import Results, total
-from fx_pipeline.reports.rows import ROW_ENDINGS, check_ending, row_writer
+from fx_pipeline.reports.rows import row_writer
+from fx_pipeline.reports.targets import ROW_ENDINGS
 from fx_pipeline.store.tables import PeriodTables, Stamp
 
 _STATEMENTS = STATEMENTS.remove(STATEMENTS.get_field_index("exception_lines"))
+_READ_TOGETHER = ("lines", "findings", "corpus", "readings", "rates")
 _CHECKS = {
     SAMPLE_CHECK: ("findings", "do not rely on the findings"),
     LABEL_GATE: ("labels", "that concerns the answer key, and no finding"),
@@ -32,7 +35,6 @@ _CHECKS = {
 
 def write_stored_report(settings: Settings, first: date, last: date, target: Path) -> list[str]:
     """Gives the report's warnings, for which a file of rows has no place."""
-    check_ending(target)
     if first > last:
         raise UserError(f"the range starts on {first}, after its end, {last}")
     stored = StoredRange(settings, first, last)
@@ -133,15 +135,24 @@ class StoredRange:
             other and other.fingerprint == made.fingerprint
         )
 
-    def _batches(self, days: Sequence[date]) -> Iterator[tuple[pa.Table, pa.Table]]:
+    def _batches(self, days: Sequence[date]) -> Iterator[evidence.Batch]:
         for day in days:
             self._check_undisturbed(day)
-            yield from zip(
+            sheets = self._sheets(day)
+            batches = zip(
                 self._tables.batches("lines", day, BATCH_LINES, evidence.LINE_COLUMNS),
                 self._tables.batches("findings", day, BATCH_LINES, evidence.FINDING_COLUMNS),
                 strict=True,
             )
+            yield from ((*batch, sheets) for batch in batches)
         self._check_undisturbed()
+
+    def _sheets(self, day: date) -> SheetRates | None:
+        """None when a run that stopped short has left other tables than the findings rest on."""
+        names = ("corpus", "readings", "rates")
+        if all(self._agrees(day, "rates", name) for name in names):
+            return SheetRates(*(self._tables.read(name, day) for name in names))
+        return None
 
     def _whole(self, name: str) -> pa.Table | None:
         return self._tables.read(name, None) if self._tables.stamp(name, None) else None
@@ -154,7 +165,11 @@ class StoredRange:
     def _check_undisturbed(self, day: date | None = None) -> None:
         """A report must not mix one run's totals with the next one's lines."""
         now = (
-            {(name, day): self._tables.stamp(name, day) for name in ("lines", "findings")}
+            {
+                (name, day): self._tables.stamp(name, day)
+                for name in _READ_TOGETHER
+                if (name, day) in self._stamps
+            }
             if day
             else self._current_stamps()
         )

@@ -2,16 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding, Status
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.schemas import COST_COLUMNS
-from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.domain.wording import counted, signed_major
+from fx_pipeline.reports.contrasts import PRINTED_COLUMNS, SheetRates, contrast
 
 Row = Mapping[str, Any]
 
@@ -19,25 +18,13 @@ _MOST_STATEMENTS = 100
 _MOST_ITEMS = 20
 _MOST_KEPT_LINES = 50_000
 _ALONE, _JOINTLY = "lines_explained", "lines_explained_jointly"
-_PRINTED = ["rate_date", "rate", "markup_bps", "settled", "repeat_of_line"]
-_DIFFERENCES = {
-    Finding.CURRENCY_NOT_CONTRACTED: "C.1 does not list {currency}.",
-    Finding.CONVERTED_TWICE: "Line {repeat_of_line} converts the same transaction.",
-    Finding.RATE_OFF_CONTRACT: "It used {rate}{dated}; C.2 gives the sheet's rate of {contract_rate_date}.",
-    Finding.MARKUP_OFF_CONTRACT: "It used {markup_bps} bps; C.3 gives {contract_markup_bps} bps.",
-    Finding.ROUNDING_OFF_CONTRACT: "It settled {settled}; C.4 rounds by the convention {contract_rounding}.",
-    Finding.MISCOMPUTED: "It settled {settled}, which does not follow from its own amount and rate.",
-    Finding.ALL_IN_OFF_CONTRACT: (
-        "It settled {settled}; the contract gives the rate of {contract_rate_date} "
-        "with {contract_markup_bps} bps {markup_direction}."
-    ),
-}
 
 
 class NotableLines:
     """Keeps the first exceptions and measured costs of each statement, for the report."""
 
-    def __init__(self) -> None:
+    def __init__(self, sheets: SheetRates) -> None:
+        self._sheets = sheets
         self.exceptions: dict[str, list[Row]] = defaultdict(list)
         self.costs: dict[str, list[Row]] = defaultdict(list)
         self._room = _MOST_KEPT_LINES
@@ -50,9 +37,9 @@ class NotableLines:
         ):
             rows = pc.indices_nonzero(wanted)[: self._room]
             self._room -= len(rows)
-            for finding, line in zip(
-                findings.take(rows).to_pylist(), lines.select(_PRINTED).take(rows).to_pylist(), strict=True
-            ):
+            taken, found = lines.take(rows), findings.take(rows)
+            printed = taken.select(PRINTED_COLUMNS).append_column("sheet_rate", self._sheets.of(taken, found))
+            for finding, line in zip(found.to_pylist(), printed.to_pylist(), strict=True):
                 if len(own := kept[finding["statement_version"]]) < _MOST_ITEMS:
                     own.append(finding | line)
 
@@ -176,7 +163,7 @@ def _statement(row: Row, notable: NotableLines, causes: Sequence[Row]) -> Iterat
             else f"{signed_major(impact, row['minor_units'])} {row['settlement_currency']}"
         )
         yield f"  Line {line['line']}  {line['transaction']}  {line['finding']}  impact {size}"
-        yield f"      {_difference(line)}"
+        yield "      It {}; {}.".format(*contrast(line))
         yield f'      Cites: "{line["citation"]}"'
     if row["exception_count"] > len(shown):
         yield f"  ... and {counted(row['exception_count'] - len(shown), 'more exception')}"
@@ -188,14 +175,6 @@ def _statement(row: Row, notable: NotableLines, causes: Sequence[Row]) -> Iterat
             f"{each['rows']:,} {each['kind']}" for each in row["skipped"]
         )
     yield from bounded("", row["remarks"])
-
-
-def _difference(line: Row) -> str:
-    figures = {
-        name: plain_number(value) if isinstance(value, Decimal) else value for name, value in line.items()
-    }
-    dated = f" of {line['rate_date']}" if line["rate_date"] else ""
-    return _DIFFERENCES[line["finding"]].format(dated=dated, **figures)
 
 
 def _costs(row: Row, lines: Sequence[Row]) -> Iterator[str]:

@@ -159,13 +159,49 @@ def test_all_in_lines_show_the_rate_that_they_print_and_their_cost():
         (row["Finding"], row["The line used"], row["Supported"])
         for row in sheet_rows("Exceptions", "Statement")
     ] == [
-        ("CONVERSION-MISCOMPUTED", "Used the all-in rate 0.882", 88.2),
-        ("ALL-IN-RATE-OFF-CONTRACT", "Used the all-in rate 0.8", 88.2),
-        ("ALL-IN-RATE-OFF-CONTRACT", "Used an all-in rate that it does not print", 88.2),
+        ("CONVERSION-MISCOMPUTED", "Settled 80 at the all-in rate 0.882", 88.2),
+        ("ALL-IN-RATE-OFF-CONTRACT", "Settled 80 at the all-in rate 0.8", 88.2),
+        ("ALL-IN-RATE-OFF-CONTRACT", "Settled 80 at an all-in rate that it does not print", 88.2),
     ]
     assert [(row["Pair"], row["Cost, bps"]) for row in sheet_rows("Cost of conversion", "Statement")] == [
         ("USD/EUR", 1111.11)
     ]
+
+
+def test_a_rate_exception_shows_the_figure_of_its_own_sheet():
+    table_inbox([table_row("A", "T-1", markup=200).replace("03-02", "03-03")])
+    write("data/rates/ecb.csv", "Date,USD,GBP,\n2026-03-02,1.2,0.8,\n")
+    write("data/contracts/M-2.toml", TERMS_FILE.replace("offset = 0", 'offset = 0\nrate_source = "ecb"'))
+    write("data/ecb-lines.csv", PRINTED + table_row("B", "T-2").replace("M-1", "M-2"))
+    lines = [line(rate="0.80"), line("T-2", "04 10:00", day="02")]
+    write("data/own.txt", statement(lines, merchant="M-3", rates={"02": "0.70"}))
+    expected = [
+        "C.2 gives 0.91, the sheet's rate of 2026-03-03",
+        "C.2 gives 0.833333333333..., the sheet's rate of 2026-03-02",
+        "C.2 gives 0.7, the sheet's rate of 2026-03-02",
+        "C.2 gives the sheet's rate of 2026-03-04",
+    ]
+    printed = fx("check", "data").stdout
+    assert [each for each in expected if f"; {each}." not in printed] == []
+    assert fx("run").exit_code == 0
+    for command in (("check", "data", "--out"), MARCH):
+        fx(*command, "r.xlsx")
+        assert [row["The contract gives"] for row in sheet_rows("Exceptions", "Statement")] == expected
+        Path("r.xlsx").unlink()
+
+
+@pytest.mark.parametrize(
+    ("command", "out"),
+    [(("check", "data", "--out"), out) for out in ("r.csv", "r.parquet", "r.html")]
+    + [(MARCH, "r.csv"), (("explain", "S-1", "--out"), "r.txt")],
+)
+def test_no_output_goes_into_the_store_or_over_an_input(command, out):
+    write("data/a.txt", statement([WRONG]))
+    Path("data", out).symlink_to(write(out, "kept").resolve())
+    assert "inside the store" in fx(*command, f".fx-store/findings/{out}").stderr
+    for target in (out, f"data/{out}"):
+        assert "among the inputs" in fx(*command, target).stderr
+    assert (Path(out).read_text(), Path(".fx-store/findings").exists()) == ("kept", False)
 
 
 def test_text_stays_text_wherever_it_stands():
