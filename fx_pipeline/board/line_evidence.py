@@ -4,7 +4,7 @@ from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
-from fx_pipeline.pipeline.explaining import _Explainer
+from fx_pipeline.pipeline.explaining import Explainer
 from fx_pipeline.pipeline.stored_version import Choice, StoredVersion
 from fx_pipeline.store.browsing import BrowsedTables
 from fx_pipeline.store.evidence import LineRange
@@ -35,6 +35,6 @@ class _BrowsedVersion(StoredVersion):
 
 def evidence_for(line: int, result: Record, settings: Settings, tables: BrowsedTables) -> Record:
     """`lines` is empty when the statement has no such line."""
-    explainer = _Explainer(_BrowsedVersion(result, settings, tables), StateFolder(settings.store))
+    explainer = Explainer(_BrowsedVersion(result, settings, tables), StateFolder(settings.store))
     lines = list(explainer.lines(line, line))
     return explainer.heading() | {"lines": lines}

@@ -1,7 +1,6 @@
 """The questions that stand in any period, each once, and the answers that no run has used yet."""
 
 from collections import defaultdict
-from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
@@ -12,6 +11,7 @@ from fx_pipeline.board.summaries import KEY
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline import confirmations
 from fx_pipeline.store.browsing import BrowsedTables
+from fx_pipeline.store.files import Mark
 from fx_pipeline.store.state import StateFolder
 
 Wording = tuple[str, tuple[str, ...]]
@@ -52,10 +52,10 @@ def open_questions(tables: BrowsedTables) -> list[Question]:
     marks = {
         day: (mark, readings[day]) for day, mark in tables.marks("statements").items() if day in readings
     }
-    return tables.remembered("questions", tuple(sorted(marks.items())), partial(_merged, tables, marks))
+    return tables.remembered("questions", marks, partial(_merged, tables, marks))
 
 
-def _merged(tables: BrowsedTables, marks: dict[date, tuple[Hashable, Hashable]]) -> list[Question]:
+def _merged(tables: BrowsedTables, marks: dict[date, tuple[Mark, Mark]]) -> list[Question]:
     merged: dict[_Asked, Question] = {}
     for day in sorted(marks, reverse=True):
         for asked, own in tables.remembered(("asked", day), marks[day], partial(_asked, tables, day)).items():

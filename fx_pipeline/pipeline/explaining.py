@@ -31,7 +31,7 @@ def explain(choice: Choice, line: int | None, settings: Settings) -> Record:
 
     Raises UserError when the statement, the version or the line is not in the store.
     """
-    explainer = _Explainer(StoredVersion(choice, settings), StateFolder(settings.store))
+    explainer = Explainer(StoredVersion(choice, settings), StateFolder(settings.store))
     if line is None:
         return explainer.heading() | {"lines": explainer.every_line()}
     if not (lines := list(explainer.lines(line, line))):
@@ -39,7 +39,7 @@ def explain(choice: Choice, line: int | None, settings: Settings) -> Record:
     return explainer.heading() | {"lines": lines}
 
 
-class _Explainer:
+class Explainer:
     def __init__(self, stored: StoredVersion, state: StateFolder) -> None:
         self._stored, self._state = stored, state
         (self.result,) = stored.records("statements")

@@ -14,7 +14,7 @@ from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store import objects
 from fx_pipeline.store.files import mark_of, readable
-from fx_pipeline.store.parquet import opened
+from fx_pipeline.store.parquet import groups_with, opened
 from fx_pipeline.store.tables import PeriodTables, Stamp
 
 T = TypeVar("T")
@@ -28,18 +28,15 @@ class BrowsedTables(PeriodTables):
 
     def __init__(self, root: Any) -> None:
         super().__init__(root)
-        self._remembered: dict[Hashable, tuple[Hashable, Any]] = {}
+        self._remembered: dict[Hashable, tuple[object, Any]] = {}
         self._beginning = lru_cache(_GROUPS_KEPT)(self._read_beginning)
-
-    def marks(self, name: str) -> dict[date, Hashable]:
-        return {day: tuple(mark) for day, mark in self._marks(name).items()}
 
     def mark(self, name: str, period: date | None) -> Hashable:
         """Empty when the table is absent."""
         path = self.path(name, period)
         return tuple(objects.marks(path.parent).get(path.name, ()) if is_remote(path) else mark_of(path))
 
-    def remembered(self, slot: Hashable, made_from: Hashable, make: Callable[[], T]) -> T:
+    def remembered(self, slot: Hashable, made_from: object, make: Callable[[], T]) -> T:
         """A slot holds one value, which is made again when `made_from` changes."""
         known = self._remembered.get(slot)
         if known is None or known[0] != made_from:
@@ -59,7 +56,7 @@ class BrowsedTables(PeriodTables):
     def rows_of(self, name: str, period: date, versions: Sequence[str]) -> Iterator[pa.Table]:
         """These statements' rows, from only the row groups that may hold them."""
         with opened(readable(self.path(name, period))) as file:
-            for group, _ in _groups_with(file.metadata, {_VERSION: versions}):
+            for group, _ in groups_with(file.metadata, {_VERSION: [(each, each) for each in versions]}):
                 table = file.read_row_group(group)
                 if len(rows := table.filter(is_among(table[_VERSION], versions))):
                     yield rows
@@ -70,7 +67,7 @@ class BrowsedTables(PeriodTables):
         `lines` and `findings` hold the same lines in the same order, so the places serve for both.
         """
         found = [np.empty(0, np.int64)]
-        for start, keys in self._keys(period, {_VERSION: [version]}):
+        for start, keys in self._keys(period, {_VERSION: version}):
             own = np.flatnonzero(is_among(keys[_VERSION], [version]) & is_among(keys["finding"], findings))
             found.append(start + own[first : first + most])
             first, most = max(first - len(own), 0), most - len(found[-1])
@@ -80,7 +77,7 @@ class BrowsedTables(PeriodTables):
 
     def place_of(self, period: date, version: str, line: int) -> Ints:
         """The one place of that line, or none."""
-        for start, keys in self._keys(period, {_VERSION: [version], "line": [line]}):
+        for start, keys in self._keys(period, {_VERSION: version, "line": line}):
             if (is_it := is_among(keys[_VERSION], [version]) & (integers(keys["line"]) == line)).any():
                 return start + np.flatnonzero(is_it)
         return np.empty(0, np.int64)
@@ -98,12 +95,12 @@ class BrowsedTables(PeriodTables):
             )
         return concatenated(parts, pa.schema(map(TABLES[name].field, columns)))
 
-    def _keys(self, period: date, wanted: Mapping[str, Sequence[Any]]) -> Iterator[tuple[int, pa.Table]]:
+    def _keys(self, period: date, wanted: Mapping[str, object]) -> Iterator[tuple[int, pa.Table]]:
         mark, metadata = (
             self.mark("findings", period),
             pq.read_metadata(readable(self.path("findings", period))),
         )
-        for group, start in _groups_with(metadata, wanted):
+        for group, start in groups_with(metadata, {name: [(each, each)] for name, each in wanted.items()}):
             size = metadata.row_group(group).num_rows
             yield start, self._beginning("findings", period, mark, group, (_VERSION, "line", "finding"), size)
 
@@ -118,17 +115,3 @@ class BrowsedTables(PeriodTables):
                 if sum(map(len, batches)) >= rows:
                     break
         return pa.Table.from_batches(batches)
-
-
-def _groups_with(metadata: pq.FileMetaData, wanted: Mapping[str, Sequence[Any]]) -> Iterator[tuple[int, int]]:
-    """The number and first place of each row group that may hold one of the values in every named column."""
-    paths, start = [each.path for each in metadata.schema], 0
-    for number in range(metadata.num_row_groups):
-        group = metadata.row_group(number)
-        spans = ((group.column(paths.index(name)).statistics, values) for name, values in wanted.items())
-        if group.num_rows and all(
-            not (known and known.has_min_max) or any(known.min <= each <= known.max for each in values)
-            for known, values in spans
-        ):
-            yield number, start
-        start += group.num_rows

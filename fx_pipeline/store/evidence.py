@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from fx_pipeline.domain.columns import ABSENT, integers, places
 from fx_pipeline.store.files import readable
-from fx_pipeline.store.parquet import opened
+from fx_pipeline.store.parquet import groups_with, opened
 from fx_pipeline.store.tables import KEPT_AT_KEY, PeriodTables, Stamp, stamp_of
 
 LineRange = tuple[int, int]
@@ -44,12 +44,10 @@ class StoredFile:
     def rows(
         self, version: str, lines: LineRange | None = None, columns: list[str] | None = None
     ) -> Iterator[pa.Table]:
-        bounds: dict[str, tuple[Any, Any]] = {"statement_version": (version, version)}
-        bounds |= {"line": lines} if lines else {}
+        bounds: dict[str, list[tuple[Any, Any]]] = {"statement_version": [(version, version)]}
+        bounds |= {"line": [lines]} if lines else {}
         with opened(readable(self.path)) as file:
-            for group in range(file.num_row_groups):
-                if not _may_hold(file.metadata.row_group(group), bounds):
-                    continue
+            for group, _ in groups_with(file.metadata, bounds):
                 keys = file.read_row_group(group, list(bounds))
                 is_wanted = places(keys["statement_version"], pa.array([version])) != ABSENT
                 if lines:
@@ -98,15 +96,3 @@ class Evidence:
 
 def _fingerprint(stamp: Stamp | None) -> str | None:
     return stamp.fingerprint if stamp else None
-
-
-def _may_hold(group: pq.RowGroupMetaData, bounds: dict[str, tuple[Any, Any]]) -> bool:
-    for column in map(group.column, range(group.num_columns)):
-        if (
-            (wanted := bounds.get(column.path_in_schema))
-            and (known := column.statistics)
-            and known.has_min_max
-            and (known.max < wanted[0] or wanted[1] < known.min)
-        ):
-            return False
-    return bool(group.num_rows)

@@ -1,7 +1,7 @@
 """Parquet in a declared schema, written and read without spelling out text that repeats."""
 
 from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Self
 
 import pyarrow as pa
@@ -83,3 +83,20 @@ def row_groups(source: Any, columns: Sequence[str] | None = None) -> Batches:
             return file.read_row_group(number, columns, use_threads=False)
 
     return Lazy(pq.read_metadata(source).num_row_groups, read)
+
+
+def groups_with(
+    metadata: pq.FileMetaData, wanted: Mapping[str, Sequence[tuple[Any, Any]]]
+) -> Iterator[tuple[int, int]]:
+    """The number and first place of each row group that may reach into a range of every named column."""
+    paths, start = [each.path for each in metadata.schema], 0
+    for number in range(metadata.num_row_groups):
+        group = metadata.row_group(number)
+        spans = ((group.column(paths.index(name)).statistics, ranges) for name, ranges in wanted.items())
+        if group.num_rows and all(
+            not (known and known.has_min_max)
+            or any(known.min <= high and low <= known.max for low, high in ranges)
+            for known, ranges in spans
+        ):
+            yield number, start
+        start += group.num_rows

@@ -77,12 +77,12 @@ class PeriodTables:
         return self.root / name / (f"period={period}" if period else "") / "data.parquet"
 
     def periods(self, name: str) -> list[date]:
-        return sorted(self._marks(name))
+        return sorted(self.marks(name))
 
     def stamps(self, names: Sequence[str] = tuple(TABLES)) -> dict[tuple[str, date], Stamp]:
         """Of every period of these tables. It opens only the files that changed since it was last asked."""
         noted = read_json(self.root / _NOTED_STAMPS) or {}
-        listings = zip(names, reading_each(self.root, self._marks, names), strict=True)
+        listings = zip(names, reading_each(self.root, self.marks, names), strict=True)
         files = {
             (name, day): digest([name, day, mark])
             for name, marks in listings
@@ -105,7 +105,7 @@ class PeriodTables:
             file: Stamp(*noted[file[0]][key]) for file, key in files.items() if key in noted.get(file[0], {})
         }
 
-    def _marks(self, name: str) -> dict[date, Mark]:
+    def marks(self, name: str) -> dict[date, Mark]:
         folder = self.root / name
         if is_remote(folder):
             marks = objects.marks(folder)
