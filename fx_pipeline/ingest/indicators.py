@@ -45,8 +45,9 @@ _IN_A_YEAR = [
         rf"(?P<number>\d\d?)[-/. ]{_LONG_YEAR}",
     )
 ]
+# After a label a hyphen is no sign, though in T-2 it may be, so that is not read.
 _NUMBERED = re.compile(
-    rf"(?:(?P<label>[a-z]+){_GAP}|#)?(?P<number>[-+]?\d{{1,7}})(?:\.0)?"
+    rf"(?:(?!t ?-)(?P<label>[a-z]+){_GAP}(?=\d)|#)?(?P<number>[-+]?\d{{1,7}})(?:\.0)?"
     r"|(?:fy ?)?(?P<first>\d{4})[-/](?:\d\d)?\d\d"
 )
 _UNITS = {

@@ -112,6 +112,8 @@ def test_a_workbooks_floats_meet_a_threshold_exactly():
         (["a,Jan 31,1", "a,Feb 01,2"], "a month or a day"),
         (["a,01/02/2026,1", "a,02/01/2026,2"], "ambiguous"),
         (["a,spring,1"], "row 2"),
+        (["a,T-2,1", "a,T-1,1"], "row 2"),
+        (["a,M-2,1", "a,M+1,1"], "row 3"),
         (["a,1,high"], "is not a number"),
         (["a,1,5%", "a,2,0.05"], "percent sign"),
         ([",1,1"], "is empty"),
