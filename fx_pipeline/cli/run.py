@@ -71,7 +71,7 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     if is_range and (left := [day for day in stale_periods(snapshot, tables) if day not in periods]):
         say([f"\nStill stale, outside this range: {listed(left)}. A run without a range redoes them."])
     held = counted(snapshot.index["statement_count"], "statement")
-    say([f"\n{settings.store} holds {held}. `fx-pipeline ui` shows the runs."])
+    say([f"\n{settings.store} holds {held}. `fx-pipeline review` shows them, and `ui` the runs."])
     raise click.exceptions.Exit(2 if snapshot.refusals else 1 if outcome.failures else 0)
 
 
