@@ -99,7 +99,8 @@ def _read_in_parts(
         for own, part in in_parallel(partial(_read_part, settings=settings, known=known), parts()):
             style.join(own)
             if isinstance(part, BadInput):
-                doubted = doubted or part
+                # An earlier doubt may be settled by rows beyond sure damage, which are never reached.
+                doubted = (own.has_guessed and doubted) or part
                 if not own.has_guessed:
                     break
             elif not doubted:

@@ -29,6 +29,7 @@ _MOST_LINES_IN_A_CELL = 1000
 _CLOSED = rb'(?:[^"]++|(?<![^S\r\n])"(?:[^"]++|"")*+"|(?<=[^S\r\n])")*+'
 _SURELY_OUTSIDE = re.compile(rb'[^"\s,;|]"[^"]')
 _LINE_END = "\r\n|\r|\n"
+_SURE_LINE_END = re.compile(rb"\n|\r(?=[^\n])")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def read_delimited(content: bytes, fit: Fit) -> Grid:
 
 def read_header(file: BinaryIO, fit: Fit) -> Header:
     """Leaves the file at the first row below the header."""
-    content = file.read(_HEAD_BYTES) + file.readline()
+    content = file.read(_HEAD_BYTES) + _rest_of_line(file)
     head = decode(content)[:_HEAD_BYTES]
     if not head.strip():
         raise BadInput("the file is empty")
@@ -78,18 +79,30 @@ def _whole_records(file: BinaryIO, header: Header, size: int) -> bytes:
         # Arrow takes a quote for one only straight after the separator.
         return content.replace(separator + b' "', separator + b'"') if header.is_spaced else content
 
-    content = tight(file.read(size) + file.readline())
+    content = tight(file.read(size) + _rest_of_line(file))
     if b'"' not in content:
         return content
     closed = re.compile(_CLOSED.replace(b"S", separator))
     outside = _SURELY_OUTSIDE.search(content, max(len(content) - _HEAD_BYTES, 0))
-    tail = content[outside.start() if outside else 0 :]
-    start = len(content) - len(tail)
+    tail, pieces = content[outside.start() if outside else 0 :], [content]
     for _ in range(_MOST_LINES_IN_A_CELL):
-        if closed.fullmatch(tail) or not (more := file.readline()):
+        if closed.fullmatch(tail) or not (more := tight(_rest_of_line(file))):
             break
-        tail += tight(more)
-    return content if start + len(tail) == len(content) else content[:start] + tail
+        pieces.append(more)
+        # Of all that went before, only the open quote matters.
+        tail = b'"' + more
+    return b"".join(pieces)
+
+
+def _rest_of_line(file: BinaryIO) -> bytes:
+    """`readline` alone would take a whole file whose lines end in a carriage return."""
+    pieces = []
+    while piece := file.readline(_HEAD_BYTES):
+        if end := _SURE_LINE_END.search(piece):
+            file.seek(end.end() - len(piece), io.SEEK_CUR)
+            return b"".join([*pieces, piece[: end.end()]])
+        pieces.append(piece)
+    return b"".join(pieces)
 
 
 def _line_ends(content: bytes) -> int:

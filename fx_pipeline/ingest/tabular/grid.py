@@ -67,12 +67,15 @@ class Grid:
                 return True
         return False
 
-    def refuse_ragged(self, may_lack: Collection[str] = ()) -> None:
-        """A cell too many or too few shifts the rest, unless it is only a last, harmless one."""
+    def refuse_ragged(self, may_lack: Collection[str] = (), anywhere: Callable[[bool], bool] = bool) -> None:
+        """A cell too many or too few shifts the rest, unless it is only a last, harmless one.
+
+        Told whether this part has a row as wide as the header, `anywhere` says whether the table has.
+        """
         names, harmless = self.names, {"", *may_lack}
         ragged = {row: self.ragged[row] for row in self.rows[np.isin(self.rows, list(self.ragged))].tolist()}
         # Some writers end every line but the header with a separator.
-        is_habit = len(ragged) == len(self.rows) and names[-1] not in harmless
+        is_habit = names[-1] not in harmless and not anywhere(len(ragged) < len(self.rows))
         for row, cells in ragged.items():
             if len(cells) < len(names) and not harmless.issuperset(names[len(cells) :]):
                 raise BadInput(f"the row has {len(cells)} cells and the header has {len(names)}; {_CUT}", row)

@@ -1,6 +1,7 @@
 """A user's own table of settlement lines."""
 
 import re
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -58,7 +59,8 @@ def read(grid: Grid, style: Style) -> Report:
     totals, footers = find_non_lines(grid, whole_table)
     grid = grid.without(np.union1d(totals, footers))
     found = wanted.find(grid)
-    grid.refuse_ragged(may_lack=[found["note"].name] if "note" in found else [])
+    may_lack = [found["note"].name] if "note" in found else []
+    grid.refuse_ragged(may_lack, partial(style.anywhere, "even rows in", found["amount"]))
 
     _check_markup_named(grid, found)
     values = read_numbers(

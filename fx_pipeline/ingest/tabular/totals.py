@@ -134,6 +134,9 @@ class Totals:
         if report.totals is None:
             return
         self._printed.append(report.totals)
+        if not len(rows):
+            # Without lines it cannot tell which optional columns the table fills.
+            return
         scopes = [name for name in SCOPES if name in report.values]
         lines = {name: report.values[name] for name in (*scopes, *SUMMED)}
         stretches = np.searchsorted(report.totals["amount"].rows, rows)

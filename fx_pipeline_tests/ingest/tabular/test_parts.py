@@ -1,11 +1,13 @@
 """A table read a few rows at a time gives what it gives when read whole."""
 
+import io
 import random
 from datetime import datetime
 
 import pytest
 
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.ingest.tabular.delimited import delimited_parts
 from fx_pipeline_tests.building import in_small_batches
 from fx_pipeline_tests.ingest.tabular.making import delimited, line, parquet, read
 
@@ -37,6 +39,7 @@ TOTAL = "Total,,,,,49380.00,,,{},\n"
 READABLE = {
     "plain": delimited(lines()),
     "crlf": delimited(lines()).replace("\n", "\r\n"),
+    "cr": delimited(lines(note="a\nb")).replace("\n", "\r"),
     "title and blank rows": "Report\n\n" + delimited(lines()).replace("EUR\n", "EUR\n\n", 9),
     "repeated header": delimited(lines()) + delimited(lines(transaction=lambda at: f"U-{at}")),
     "notes over lines": delimited(lines(note=lambda at: f'a "b"\nc\n{at}')),
@@ -58,7 +61,11 @@ READABLE = {
     + TOTAL.format("45592.40")
     + "End of report\n"
     + ",,,,,,,,,\n" * 90,
+    "total in a part without lines": delimited(lines(statement="S"))
+    + ",,,,,,,,,,\n" * 90
+    + TOTAL.format("45592.40"),
     "times in one part": parquet(lines(captured=only(33, datetime(2026, 3, 3, 9), datetime(2026, 3, 3)))),
+    "every row ends in a separator": delimited(lines()).replace("EUR\n", "EUR,\n"),
     "parquet": parquet(lines(statement=lambda at: f"S-{at // 7}", period_end="2026-03-09")),
 }
 REFUSED = {
@@ -74,6 +81,13 @@ REFUSED = {
     "line twice far apart": delimited(lines(line=lambda at: at % 39)),
     "two periods": delimited(lines(period_end=lambda at: f"2026-03-0{5 + (at > 35)}")),
     "wrong total": delimited(lines()) + TOTAL.format("45592.41"),
+    "later rows a cell longer": delimited(
+        lines(settlement_currency=lambda at: "EUR" + "+" * (at > 19))
+    ).replace("+", ","),
+    "earlier rows a cell longer": delimited(lines()).replace("EUR\n", "EUR,\n", 39),
+    "damage before the order is shown": delimited(
+        lines(captured=only(39, "13/03/2026 10:00", "02/03/2026 10:00"), amount=only(20, "x", "1.50"))
+    ),
     "cut": delimited(lines())[:-20],
     "only blank rows": delimited(lines(1)).splitlines()[0] + "\n,,,,,,,,," * 99,
 }
@@ -95,3 +109,13 @@ def test_text_that_ends_a_part_is_no_footer_when_lines_follow(monkeypatch):
     rows = delimited(lines()).splitlines(keepends=True)
     rows.insert(10, "Page two follows" + " soon" * 30 + "\n")
     assert outcome("".join(rows), "day.csv")[0] == 11
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_every_kind_of_line_end_ends_a_part_and_counts_a_row(end, monkeypatch):
+    text = delimited(lines(note=only(31, "café", "tea"))).replace("\n", end)
+    parts = delimited_parts(io.BytesIO(text.encode()), lambda names: "merchant" in names, 1)
+    assert [part().rows.tolist() for part in parts] == [[row] for row in range(2, 42)]
+    assert outcome(text.encode("latin-1"), "day.csv")[0] == 33
+    in_small_batches(monkeypatch, 3)
+    assert outcome(text.encode("latin-1"), "day.csv")[0] == 33
