@@ -104,7 +104,7 @@ _FIELDS: dict[Clause, list[Field]] = {
 _RULE = [
     Field("bps", "Basis points"),
     Field("currencies", "In currencies"),
-    Field("kind", "On", options={"": "Sales and refunds", "sale": "Sales", "refund": "Refunds"}),
+    Field("kind", "On", options={"": "Any kind", "sale": "Sales", "refund": "Refunds"}),
     Field("min_amount", "Of at least"),
     Field("above_amount", "Of more than"),
     Field("captured_from", "Captured from", kind="date"),

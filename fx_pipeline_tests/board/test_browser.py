@@ -59,6 +59,8 @@ def test_a_morning_by_keyboard_alone_and_every_page_on_a_phone(page):
     page.on("request", lambda request: requested.append(request.url))
     with serving(countersign=True) as reader:
         page.goto(reader.address)
+        page.set_viewport_size({"width": 1024, "height": 768})
+        assert page.locator("#periods .scroll").evaluate("each => each.scrollWidth <= each.clientWidth")
         for name in ("Skip to the content", "Markup 10 bps", "S-1", "Line 1"):
             enter(page, name)
         expect(page.locator("blockquote mark")).to_contain_text("The markup is 200 basis points.")

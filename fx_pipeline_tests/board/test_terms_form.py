@@ -200,3 +200,12 @@ def test_the_form_holds_every_shape_of_terms():
 def test_a_mistake_names_its_field(clause, values, message):
     with pytest.raises(UserError, match=message):
         terms_of(clause, values)
+
+
+def test_terms_for_every_merchant_are_offered_only_where_there_is_a_wording(two_merchants):
+    write("inbox/day.csv", PRINTED + "M-9,S-9,T-9,2026-03-02 10:00,2026-03-09,USD,100,91.80,EUR,0.9,200\n")
+    run()
+    with serving() as reader:
+        assert "Every merchant" in reader.follow("/questions", "Answer C.3 for M-1").text
+        assert "Every merchant" not in reader.follow("/questions", "Answer C.3 for M-9").text
+        assert "M-9 alone" in preview(reader, {"act": "supply", "bps": "200"}, "Answer C.3 for M-9").text
