@@ -96,7 +96,7 @@ def _whole_records(file: BinaryIO, header: Header, size: int) -> bytes:
 
 def _rest_of_line(file: BinaryIO) -> bytes:
     """`readline` alone would take a whole file whose lines end in a carriage return."""
-    pieces = []
+    pieces: list[bytes] = []
     while piece := file.readline(_HEAD_BYTES):
         if end := _SURE_LINE_END.search(piece):
             file.seek(end.end() - len(piece), io.SEEK_CUR)
