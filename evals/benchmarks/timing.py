@@ -54,6 +54,8 @@ def side_by_side(
     runs: dict[str, list[Timing]] = {name: [] for name in commands}
     for _ in range(repeats):
         before()
+        for written in folder.glob("*.parquet") if repeats > 1 else ():
+            written.unlink()
         for name, command in commands.items():
             runs[name].append(timed(command, folder))
     print("| | seconds | least to most | CPU seconds | peak MiB |\n| --- | --- | --- | --- | --- |")
