@@ -1,11 +1,15 @@
 """Inputs cut into small batches and spooled to disk give the results that they give in memory."""
 
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pyarrow as pa
 import pytest
 
 import fx_pipeline
+from evals.benchmarks import workloads
 from fx_pipeline.domain.batches import Spool, in_line_order
 from fx_pipeline.rulebook.namesakes import namesakes
 from fx_pipeline_tests.building import RATE_FILE, TERMS_FILE, fx, in_small_batches, query, write
@@ -71,3 +75,22 @@ def test_namesakes_are_found_among_references_of_one_length_and_of_many():
     alike = [pa.table({"merchant": ["M", "N"], "transaction": [each, each]}) for each in references]
     (found,) = namesakes([mixed, *alike], ["merchant", "transaction"])
     assert sorted(found["transaction"].to_pylist()) == sorted(references * 2)
+
+
+def test_contracts_read_in_another_process_give_the_same_results():
+    workloads.one_day(Path("day"), 1500, ".csv", contracts=60)
+    write("day/inbox/contracts/M-00007.txt", b"\xff")
+    in_one = fx("check", "day/inbox", "--json")
+    assert in_one.exit_code == 2
+    assert "M-00007.txt" in in_one.stderr
+    # A process of its own, since one that runs other threads does not fork.
+    script = (
+        "import sys; from fx_pipeline.domain import limits; from fx_pipeline.cli.main import main\n"
+        "limits.PART_BYTES = 50_000\n"
+        "try: main()\n"
+        "finally: print('fx_pipeline.pipeline.head_start' in sys.modules)"
+    )
+    command = [sys.executable, "-c", script, "check", "day/inbox", "--json"]
+    in_two = subprocess.run(command, capture_output=True, text=True)
+    assert in_two.stdout == f"{in_one.stdout}{sys.platform == 'linux'}\n"
+    assert in_two.stderr == in_one.stderr

@@ -52,7 +52,7 @@ def command(
     settings = load_settings(**flags)
     if out:
         check_target(out, REPORT_ENDINGS, (*paths, *contract, *rates, *calendar), settings.store)
-    loaded = load(Inputs(paths, None, contract, rates, calendar), settings, progress_bar)
+    loaded = load(Inputs(paths, None, contract, rates, calendar, may_fork=True), settings, progress_bar)
     say_refusals(loaded.refusals)
     judged = Judged(loaded, settings, progress_bar)
     say(judged.notices, to_error=True)

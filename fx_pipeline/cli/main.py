@@ -35,8 +35,6 @@ def _spare_idle_work() -> None:
     # Modules and parsed rows make few cycles, and walking them costs a fifth of a check.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # Threads at work in Arrow and NumPy need Python's lock often, and only for a moment.
-    sys.setswitchinterval(0.0001)
 
 
 def _reuse_memory() -> None:

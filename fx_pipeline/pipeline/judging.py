@@ -22,7 +22,7 @@ class Judged:
     def __init__(self, loaded: Loaded, settings: Settings, progress: Progress = quietly) -> None:
         self.loaded, self._settings, self._progress = loaded, settings, progress
         state = StateFolder(settings.store)
-        reader = ClauseReader(settings, state)
+        reader = ClauseReader(settings, state, loaded.parsed_clauses)
         self.readings = resolve(loaded.corpus, loaded.contracts, Confirmations.load(state), reader).readings
         self.notices = reader.notices
         self._finished_tally: Tally | None = None

@@ -1,24 +1,28 @@
 """Reads files and inbox folders, for commands that work without the catalog."""
 
+import os
+import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, takewhile
+from itertools import chain
 from pathlib import Path
-from threading import Event
+from threading import active_count
 
 import numpy as np
 import pyarrow as pa
 
+from fx_pipeline.domain import limits
 from fx_pipeline.domain.batches import Batches, Lazy, Spool, chained, evened, mapped
 from fx_pipeline.domain.columns import concatenated, lines_of
 from fx_pipeline.domain.errors import BadInput, Refusal
 from fx_pipeline.domain.inputs import Parsed, Reference, Source
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.progress import Progress, quietly
+from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText
 from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
-from fx_pipeline.ingest.statements import TABLE_ENDINGS
 from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_sources
 from fx_pipeline.pipeline.scan import (
@@ -37,9 +41,8 @@ from fx_pipeline.pipeline.supporting import (
     read_supporting,
     reference_of,
 )
-from fx_pipeline.reading.grammar.reader import read_clause
 
-_MANY_FILES = 50
+_MANY_CONTRACTS = 50
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class Inputs:
     named_contracts: Sequence[Path] = ()
     """Files and folders that stand as they would in an inbox's contracts folder, or that folder itself."""
     may_lack_statements: bool = False
+    may_fork: bool = False
+    """True of a command, which has its process to itself."""
 
 
 @dataclass
@@ -63,6 +68,7 @@ class Loaded:
     contracts: Contracts
     reference: Reference
     refusals: list[Refusal] = field(default_factory=list)
+    parsed_clauses: Mapping[ClauseText, Candidate | Abstention] = field(default_factory=dict)
 
 
 def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Loaded:
@@ -71,32 +77,29 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     paths = [path for place, path in files if place.role == Role.STATEMENTS]
     others = [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)]
 
-    def read_terms() -> tuple[Contracts, Reference]:
-        sources = read_sources([path for _, path in others])
-        supporting = [
-            _supporting(place, source, settings, refusals)
-            for (place, _), source in zip(
-                progress(others, "Reading contracts and rates"), sources, strict=True
-            )
-        ]
-        reference, rate_refusals = reference_of(supporting, settings)
-        refusals.extend(rate_refusals)
-        contracts = (
-            Contracts.for_everyone(contract_files(supporting))
-            if inputs.contracts
-            else contracts_of(supporting)
-        )
-        return contracts, reference
-
     def read_lines() -> list[Parsed | Refusal]:
         sources = _sources(paths, progress, refusals)
         return _spooled(chain(scan(sources, settings), _frame(inputs.frame, settings)))
 
-    # Tables are read outside Python's lock and contracts inside it. Two PDFs must never be read at once.
-    if len(others) >= _MANY_FILES and all(path.suffix.lower() in TABLE_ENDINGS for path in paths):
-        (contracts, reference), read = _side_by_side(read_terms, read_lines)
+    papers = [each for each in others if each[0].role == Role.CONTRACTS]
+    provisions, clauses = {}, {}
+    if inputs.may_fork and not inputs.contracts and _is_worth_forking(papers, paths):
+        from fx_pipeline.pipeline.head_start import head_start
+
+        with head_start(lambda: _supporting_files(papers, settings, quietly)) as collected:
+            read, start = read_lines(), collected()
+        rest = [each for each in others if each[0].role != Role.CONTRACTS]
+        supporting, refused = _supporting_files(rest, settings, progress)
+        supporting, refused = supporting + start.files, refused + start.refusals
+        provisions, clauses = start.provisions, start.clauses
     else:
-        (contracts, reference), read = read_terms(), read_lines()
+        (supporting, refused), read = _supporting_files(others, settings, progress), read_lines()
+    reference, rate_refusals = reference_of(supporting, settings)
+    refusals += refused + rate_refusals
+    contracts = (
+        Contracts.for_everyone(contract_files(supporting)) if inputs.contracts else contracts_of(supporting)
+    )
+    contracts.already_chosen = provisions
     refusals += [each for each in read if isinstance(each, Refusal)]
     parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
 
@@ -109,34 +112,26 @@ def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Lo
     lines = chained([part.batches for part in parts])
     if len(set(corpus["merchant"].to_pylist())) < len(corpus):
         corpus = with_questions(corpus, replay_questions(lines, corpus.select(STATEMENT_COLUMNS).to_pylist()))
-    return Loaded(
-        corpus, evened(lines, LINES), contracts, reference, sorted(refusals, key=lambda each: each.file)
+    refusals.sort(key=lambda each: each.file)
+    return Loaded(corpus, evened(lines, LINES), contracts, reference, refusals, clauses)
+
+
+def _is_worth_forking(papers: Sequence[tuple[Place, Path]], paths: Sequence[Path]) -> bool:
+    if len(papers) < _MANY_CONTRACTS or sys.platform != "linux" or active_count() > 1:
+        return False
+    if any(map(is_remote, [*paths, *(path for _, path in papers)])):
+        return False
+    return any(os.path.isfile(path) and path.stat().st_size > limits.PART_BYTES for path in paths)  # noqa: PTH113
+
+
+def _supporting_files(
+    files: Sequence[tuple[Place, Path]], settings: Settings, progress: Progress
+) -> tuple[list[Supporting], list[Refusal]]:
+    refusals: list[Refusal] = []
+    pairs = zip(
+        progress(files, "Reading contracts and rates"), read_sources([path for _, path in files]), strict=True
     )
-
-
-def _side_by_side(
-    read_terms: Callable[[], tuple[Contracts, Reference]], read_lines: Callable[[], list[Parsed | Refusal]]
-) -> tuple[tuple[Contracts, Reference], list[Parsed | Refusal]]:
-    """While lines are still being read, the grammar starts on the clauses. It remembers its answers."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    lines_are_read = Event()
-
-    def read_ahead() -> tuple[Contracts, Reference]:
-        contracts, reference = read_terms()
-        for merchant in takewhile(lambda _: not lines_are_read.is_set(), contracts.merchants()):
-            for provision in contracts.provisions(merchant):
-                if not (provision.stated or provision.question):
-                    read_clause(provision.text)
-        return contracts, reference
-
-    with ThreadPoolExecutor(1) as pool:
-        terms = pool.submit(read_ahead)
-        try:
-            read = read_lines()
-        finally:
-            lines_are_read.set()
-        return terms.result(), read
+    return [_supporting(place, source, settings, refusals) for (place, _), source in pairs], refusals
 
 
 def _files(inputs: Inputs, settings: Settings) -> list[tuple[Place, Path]]:
