@@ -32,8 +32,8 @@ class Source:
     held: bytes | Path = field(repr=False)
 
     @classmethod
-    def at(cls, path: Path, name: str) -> "Source":
-        return cls(name, path if path.stat().st_size > limits.PART_BYTES else path.read_bytes())
+    def at(cls, path: Path, name: str, size: int | None = None) -> "Source":
+        return cls(name, path if (size or path.stat().st_size) > limits.PART_BYTES else path.read_bytes())
 
     @property
     def content(self) -> bytes:

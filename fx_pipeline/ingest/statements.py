@@ -3,7 +3,6 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import PurePath
 
 from fx_pipeline.domain.errors import BadInput, Refusal
 from fx_pipeline.domain.inputs import Parsed, Source
@@ -84,4 +83,5 @@ def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
 
 
 def _ending(source: Source) -> str:
-    return PurePath(source.name).suffix.lower()
+    _, point, ending = source.name.rpartition("/")[2][1:].rpartition(".")
+    return point + ending.lower() if point and ending else ""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
+from stat import S_ISREG
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.errors import BadInput, Refusal, UserError
@@ -113,11 +114,12 @@ def read_sources(paths: Sequence[Path]) -> Iterator[Source | Refusal]:
 
 
 def _local_source(path: Path, name: str, most_bytes: int) -> Source | None:
-    if path.stat().st_size > most_bytes:
+    status = path.stat()
+    if status.st_size > most_bytes:
         return None
-    if not path.is_file():
+    if not S_ISREG(status.st_mode):
         raise BadInput("not a regular file")
-    return Source.at(path, name)
+    return Source.at(path, name, status.st_size)
 
 
 def printable(path: str) -> str:
