@@ -87,7 +87,12 @@ def stored_merchants(provision: Provision, tables: PeriodTables) -> set[str]:
 
 def _is_contract(path: Path) -> bool:
     if path.is_dir():
-        return "contracts" in (path.resolve().name.lower(), path.resolve().parent.name.lower())
+        # An inbox may itself be called that, or lie in a folder that is.
+        is_inbox = any(each.name.lower() == "contracts" and each.is_dir() for each in path.iterdir())
+        return not is_inbox and "contracts" in (
+            path.resolve().name.lower(),
+            path.resolve().parent.name.lower(),
+        )
     try:
         return is_contract(read_source(path, path.name))
     except BadInput:

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from fx_pipeline.domain.terms import MarkupTerms
-from fx_pipeline_tests.building import ORDER_FORM, TERMS_FILE, fx, json_lines, statement, write
+from fx_pipeline_tests.building import ORDER_FORM, ROOT, TERMS_FILE, fx, json_lines, statement, write
 from fx_pipeline_tests.contract_papers import needs_tesseract, pdf, schedule, wrapped
 from fx_pipeline_tests.model_stub import ModelStub, completion, reply_for
 
@@ -122,3 +122,9 @@ def test_a_models_reading_is_applied_but_is_not_clean_until_confirmed(monkeypatc
         assert statuses() == {"M-1": "NO-EXCEPTIONS"}
     assert [clause in request.clause for request in stub.requests] == [True, True]
     assert not any(word in str(request.body) for request in stub.requests for word in ("private", "M-1"))
+
+
+def test_an_inbox_may_be_called_contracts():
+    result = fx("terms", ROOT / "examples" / "contracts")
+    assert (result.exit_code, result.stderr) == (0, "")
+    assert "M-7001" in result.stdout
