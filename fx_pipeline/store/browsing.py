@@ -7,14 +7,13 @@ from typing import Any, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from fx_pipeline.domain.columns import Ints, concatenated, integers, is_among
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store import objects
 from fx_pipeline.store.files import mark_of, readable
-from fx_pipeline.store.parquet import groups_with, opened
+from fx_pipeline.store.parquet import footer, groups_with, opened
 from fx_pipeline.store.tables import PeriodTables, Stamp
 
 T = TypeVar("T")
@@ -84,7 +83,7 @@ class BrowsedTables(PeriodTables):
 
     def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:
         """The rows at these places, which are in ascending order."""
-        mark, metadata = self.mark(name, period), pq.read_metadata(readable(self.path(name, period)))
+        mark, metadata = self.mark(name, period), footer(readable(self.path(name, period)))
         starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])
         groups, parts = np.searchsorted(starts, places, side="right") - 1, []
         for group in np.unique(groups).tolist():
@@ -98,7 +97,7 @@ class BrowsedTables(PeriodTables):
     def _keys(self, period: date, wanted: Mapping[str, object]) -> Iterator[tuple[int, pa.Table]]:
         mark, metadata = (
             self.mark("findings", period),
-            pq.read_metadata(readable(self.path("findings", period))),
+            footer(readable(self.path("findings", period))),
         )
         for group, start in groups_with(metadata, {name: [(each, each)] for name, each in wanted.items()}):
             size = metadata.row_group(group).num_rows

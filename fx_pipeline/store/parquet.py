@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
@@ -10,6 +12,7 @@ import pyarrow.parquet as pq
 
 from fx_pipeline.domain.batches import Batches, Lazy
 from fx_pipeline.domain.columns import Column, as_declared
+from fx_pipeline.store.files import mark_of
 
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _REPEATING = [
@@ -70,9 +73,19 @@ def _as_stored(column: Column, kind: pa.DataType) -> Column:
     return as_declared(column, kind)
 
 
+def footer(source: Any) -> pq.FileMetaData:
+    """That of a large table takes milliseconds to parse, and one page of the board asks for it many times."""
+    return _footer(source, tuple(mark_of(source))) if isinstance(source, Path) else pq.read_metadata(source)
+
+
+@lru_cache(maxsize=16)
+def _footer(path: Path, mark: tuple[object, ...]) -> pq.FileMetaData:
+    return pq.read_metadata(path)
+
+
 def opened(source: Any) -> pq.ParquetFile:
     """Text that repeats is read dictionary-encoded."""
-    metadata = pq.read_metadata(source)
+    metadata = footer(source)
     names = [name for name in metadata.schema.to_arrow_schema().names if name in _REPEATING]
     return pq.ParquetFile(source, metadata=metadata, read_dictionary=names, pre_buffer=False)
 
@@ -82,7 +95,7 @@ def row_groups(source: Any, columns: Sequence[str] | None = None) -> Batches:
         with opened(source) as file:
             return file.read_row_group(number, columns, use_threads=False)
 
-    return Lazy(pq.read_metadata(source).num_row_groups, read)
+    return Lazy(footer(source).num_row_groups, read)
 
 
 def groups_with(

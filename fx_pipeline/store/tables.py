@@ -28,7 +28,7 @@ from fx_pipeline.store.files import (
     replacing,
     write_json,
 )
-from fx_pipeline.store.parquet import Writer, opened
+from fx_pipeline.store.parquet import Writer, footer, opened
 
 _STAMP_KEY = b"fx_pipeline.stamp"
 KEPT_AT_KEY = b"fx_pipeline.kept_at"
@@ -51,7 +51,7 @@ class Stamp:
 
 def stamp_of(path: Path) -> Stamp | None:
     try:
-        return Stamp(**json.loads(pq.read_metadata(readable(path)).metadata[_STAMP_KEY]))
+        return Stamp(**json.loads(footer(readable(path)).metadata[_STAMP_KEY]))
     except (OSError, pa.ArrowInvalid, KeyError, TypeError) as error:
         # A connection that breaks in the middle of a range says nothing about the table.
         if is_remote(path) and getattr(error, "errno", None):
