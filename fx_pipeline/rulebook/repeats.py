@@ -7,7 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.batches import Batches, Lazy, bucketed
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, distinct, integers, places, with_column
+from fx_pipeline.domain.columns import ABSENT, Column, integers, places, with_column
+from fx_pipeline.domain.groups import group_codes, least
 from fx_pipeline.rulebook.namesakes import namesakes
 
 REPLAY_COLUMNS = ["merchant", "transaction", "event", "amount", "statement_version", "line"]
@@ -40,9 +41,8 @@ def mark_repeats(batches: Batches) -> Batches:
 
 
 def _repeats(lines: pa.Table) -> pa.Table:
-    group, number = _groups(lines.select(_IDENTITY).columns), integers(lines["line"])
-    first = np.full(len(lines), np.iinfo(np.int64).max)
-    np.minimum.at(first, group, number)
+    (group, count), number = group_codes(lines.select(_IDENTITY).columns), integers(lines["line"])
+    first = least(number, group, count)
     return (
         lines.select(["batch", "place"]).append_column("first", [first[group]]).filter(number > first[group])
     )
@@ -63,10 +63,9 @@ def _replayed(lines: pa.Table, versions: Column) -> pa.Table:
     # The catalog may hold a line more than once.
     lines = lines.group_by(REPLAY_COLUMNS, use_threads=False).aggregate([])
     is_refund = pc.less(pc.sign(lines["amount"]), 0).cast(pa.string())
-    group = _groups([lines["merchant"], lines["transaction"], lines["event"], is_refund])
+    group, count = group_codes([lines["merchant"], lines["transaction"], lines["event"], is_refund])
     rank = places(lines["statement_version"], versions)
-    earliest = np.full(len(lines), len(versions))
-    np.minimum.at(earliest, group, rank)
+    earliest = least(rank, group, count)
     columns = {"rank": rank, "earliest": earliest[group], "lines": np.ones_like(rank)}
     replayed = pa.table(columns | {"line": lines["line"], "transaction": lines["transaction"]})
     return _by_pair(replayed.filter(rank > earliest[group]))
@@ -80,12 +79,3 @@ def _by_pair(replayed: pa.Table) -> pa.Table:
     )
     names = [name.partition("_")[0] for name in pairs.column_names]
     return pairs.rename_columns(names).sort_by([("rank", "ascending"), ("earliest", "ascending")])
-
-
-def _groups(columns: list[Column]) -> Ints:
-    """A number for each distinct row. Nulls equal one another."""
-    group = np.zeros(len(columns[0]), np.int64)
-    for column in columns:
-        values, codes = distinct(column)
-        _, group = distinct(pa.array(group * (len(values) + 1) + codes + 1))
-    return group

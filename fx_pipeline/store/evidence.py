@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import ABSENT, integers, places
+from fx_pipeline.domain.columns import integers, is_among
 from fx_pipeline.store.files import readable
-from fx_pipeline.store.parquet import groups_with, opened
+from fx_pipeline.store.parquet import footer, groups_with, opened
 from fx_pipeline.store.tables import KEPT_AT_KEY, PeriodTables, Stamp, stamp_of
 
 LineRange = tuple[int, int]
@@ -31,7 +31,7 @@ class StoredFile:
 
     @property
     def kept_at(self) -> str | None:
-        kept_at = (pq.read_metadata(readable(self.path)).metadata or {}).get(KEPT_AT_KEY)
+        kept_at = (footer(readable(self.path)).metadata or {}).get(KEPT_AT_KEY)
         return kept_at.decode() if kept_at else None
 
     def read(self) -> pa.Table:
@@ -49,7 +49,7 @@ class StoredFile:
         with opened(readable(self.path)) as file:
             for group, _ in groups_with(file.metadata, bounds):
                 keys = file.read_row_group(group, list(bounds))
-                is_wanted = places(keys["statement_version"], pa.array([version])) != ABSENT
+                is_wanted = is_among(keys["statement_version"], [version])
                 if lines:
                     is_wanted &= (integers(keys["line"]) >= lines[0]) & (integers(keys["line"]) <= lines[1])
                 if is_wanted.any():

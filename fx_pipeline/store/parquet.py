@@ -50,13 +50,9 @@ class Writer:
     def __exit__(self, *_: object) -> None:
         self._parquet.close()
 
-    def prepared(self, table: pa.Table) -> pa.Table:
-        """The part of writing that any thread can do beforehand."""
-        columns = [_as_stored(table[each.name], each.type) for each in self._stored]
-        return pa.Table.from_arrays(columns, schema=self._stored)
-
     def write(self, table: pa.Table) -> None:
-        self._parquet.write_table(self.prepared(table), self.group_rows)
+        columns = [_as_stored(table[each.name], each.type) for each in self._stored]
+        self._parquet.write_table(pa.Table.from_arrays(columns, schema=self._stored), self.group_rows)
         self.rows += len(table)
 
     def note(self, key: str, text: str) -> None:

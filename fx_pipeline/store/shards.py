@@ -155,7 +155,7 @@ def _sorted_lines(parsed: Parsed) -> Iterator[pa.Table]:
 
 def _write_batches(target: Path, batches: Iterable[pa.Table], schema: pa.Schema) -> None:
     with replacing(target) as draft, Writer(draft, schema) as writer:
-        for batch in in_parallel(writer.prepared, batches):
+        for batch in batches:
             writer.write(batch)
 
 

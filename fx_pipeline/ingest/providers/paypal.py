@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, flags, places, present
+from fx_pipeline.domain.groups import group_codes
 from fx_pipeline.ingest.providers.common import tell_mapping
 from fx_pipeline.ingest.providers.paypal_amounts import major_units
 from fx_pipeline.ingest.providers.paypal_records import balance_currencies, body_of
@@ -14,7 +15,6 @@ from fx_pipeline.ingest.tabular.cells import Cells, matches, relabelled
 from fx_pipeline.ingest.tabular.currencies import currency_code
 from fx_pipeline.ingest.tabular.decimals import signs, with_sign
 from fx_pipeline.ingest.tabular.grid import Grid
-from fx_pipeline.ingest.tabular.groups import group_codes
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.report import Report

@@ -22,6 +22,7 @@ from fx_pipeline.domain.columns import (
     with_column,
 )
 from fx_pipeline.domain.errors import BadInput, Refusal
+from fx_pipeline.domain.groups import group_codes, least
 from fx_pipeline.domain.inputs import ECB, Source
 from fx_pipeline.domain.schemas import RATES
 from fx_pipeline.domain.settings import Settings
@@ -31,7 +32,6 @@ from fx_pipeline.ingest.tabular.currencies import currency_code
 from fx_pipeline.ingest.tabular.decimals import RATE, signs
 from fx_pipeline.ingest.tabular.files import open_dated_tables, opening, reading
 from fx_pipeline.ingest.tabular.grid import Grid
-from fx_pipeline.ingest.tabular.groups import group_codes, least
 from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.moments import read_moments
 from fx_pipeline.ingest.tabular.numbers import read_numbers

@@ -26,7 +26,7 @@ from fx_pipeline.domain.columns import (
     whole,
 )
 from fx_pipeline.domain.errors import BadInput
-from fx_pipeline.ingest.tabular.groups import least
+from fx_pipeline.domain.groups import least
 from fx_pipeline.ingest.text.values import shown
 
 TEXT, FLOAT, NO_VALUE = range(3)

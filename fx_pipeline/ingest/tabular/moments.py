@@ -23,9 +23,9 @@ from fx_pipeline.domain.columns import (
     integers,
     present,
 )
+from fx_pipeline.domain.groups import least
 from fx_pipeline.ingest.tabular.cells import Cells, is_text, matches, trimmed
 from fx_pipeline.ingest.tabular.days import BadDay, read_days
-from fx_pipeline.ingest.tabular.groups import least
 from fx_pipeline.ingest.tabular.style import Sighting, Style
 from fx_pipeline.ingest.tabular.zones import utc_offsets
 from fx_pipeline.ingest.text.values import shown

@@ -10,10 +10,10 @@ import pyarrow as pa
 from fx_pipeline.domain.batches import stable_order
 from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, integers, present, whole
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.groups import group_codes, least, most
 from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.ingest.tabular.decimals import signs
-from fx_pipeline.ingest.tabular.groups import group_codes, least, most
 from fx_pipeline.ingest.tabular.moments import DAY
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.skipping import Skipped, same_currency, skipped_rows
