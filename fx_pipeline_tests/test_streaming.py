@@ -13,6 +13,7 @@ from evals.benchmarks import workloads
 from fx_pipeline.domain.batches import Spool, in_line_order
 from fx_pipeline.rulebook.namesakes import namesakes
 from fx_pipeline_tests.building import RATE_FILE, TERMS_FILE, fx, in_small_batches, query, write
+from fx_pipeline_tests.nights import contents, night
 
 HEADER = (
     "merchant,statement,transaction,captured,settles,currency,amount,rate,markup_bps,settled,"
@@ -77,6 +78,35 @@ def test_namesakes_are_found_among_references_of_one_length_and_of_many():
     assert sorted(found["transaction"].to_pylist()) == sorted(references * 2)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does it fork")
+def test_statements_parsed_in_a_fork_are_stored_alike_even_if_it_dies():
+    write_inbox()
+    night(inbox="inbox")
+    # A process of its own, since one that runs other threads does not fork.
+    script = """
+import os
+from fx_pipeline.domain import limits
+from fx_pipeline.domain.settings import load_settings
+from fx_pipeline.pipeline.catalog import parses
+from fx_pipeline.pipeline.catalog.refresh import Catalog
+limits.PART_BYTES, parent, scan = 2000, os.getpid(), parses.scan
+for store in ("forked", "died"):
+    def watched(*arguments):
+        if os.getpid() == parent:
+            print("the parent parsed for", store, flush=True)
+        elif store == "died":
+            os._exit(9)
+        return scan(*arguments)
+    parses.scan = watched
+    Catalog(load_settings(inbox="inbox", store=store)).refresh(lambda: print("meanwhile", flush=True))
+"""
+    said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert said.splitlines() == ["meanwhile", "meanwhile", "the parent parsed for died"]
+    for store in ("forked", "died"):
+        night(inbox="inbox", store=store)
+        assert contents(store) == contents()
+
+
 def test_contracts_read_in_another_process_give_the_same_results():
     workloads.one_day(Path("day"), 1500, ".csv", contracts=60)
     write("day/inbox/contracts/M-00007.txt", b"\xff")
@@ -94,3 +124,18 @@ def test_contracts_read_in_another_process_give_the_same_results():
     in_two = subprocess.run(command, capture_output=True, text=True)
     assert in_two.stdout == f"{in_one.stdout}{sys.platform == 'linux'}\n"
     assert in_two.stderr == in_one.stderr
+
+
+def test_small_files_of_unlike_shapes_are_judged_together_as_they_are_apart():
+    workloads.one_year(Path("year"), 3, 200, 4)
+    write_inbox()
+    for name in ("a.csv", "b.csv", "contracts/M-1.toml", "contracts/M-2.toml"):
+        Path("inbox", name).rename(Path("year/inbox", name))
+    given = {"contract": "year/inbox/contracts/M-00001.txt", "rates": "year/inbox/rates/rates.csv"}
+    files = sorted(each for each in Path("year/inbox").iterdir() if each.is_file())
+    for chosen in (files[:3], files):
+        apart = [fx_pipeline.check(each, **given).to_arrow() for each in chosen]
+        together = fx_pipeline.check(chosen, **given)
+        assert len(list(together.batches())) == 1
+        assert together.to_arrow() == pa.concat_tables(apart)
+        assert together.to_arrow()["citation"].drop_null()

@@ -39,11 +39,11 @@ def find_causes(case: Case, statements: pa.Table, batches: Batches) -> pa.Table:
     statements = statements.select(STATEMENT_FACTS).filter(pc.greater(statements["exception_count"], 0))
     if not len(statements):
         return CAUSES.empty_table()
-    candidates = screened(case, sample_lines(case, statements, batches()))
-    trials = list(_trials(fitted(case, candidates, batches())))
-    verified = Verified(case, trials, batches())
-
     owners = case.statement_of(statements).tolist()
+    candidates = screened(case, sample_lines(case, statements, batches(case.versions(owners))))
+    trials = list(_trials(fitted(case, candidates, batches)))
+    verified = Verified(case, trials, batches(case.versions(each.statement for each in trials)))
+
     headers = dict(zip(owners, statements.drop_columns("exception_lines").to_pylist(), strict=True))
     rows: list[dict[str, Any]] = []
     for statement, numbers in groupby(range(len(trials)), lambda number: trials[number].statement):

@@ -1,5 +1,6 @@
 """Runs the rulebook under changed terms, for many statements and hypotheses at once."""
 
+import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -11,16 +12,29 @@ import pyarrow as pa
 
 from fx_pipeline.analysis.hypothesis import CLAUSE_OF, NO_CALENDAR, SIZE_STEP, Aspect, Axis, Hypothesis
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import BATCH_LINES, Ints, Mask, coded, integers, places, with_column
+from fx_pipeline.domain.columns import (
+    ABSENT,
+    BATCH_LINES,
+    Ints,
+    Mask,
+    coded,
+    columns_of,
+    integers,
+    places,
+    present,
+    whole,
+    with_column,
+)
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
 from fx_pipeline.domain.inputs import Reference
-from fx_pipeline.domain.schemas import LINES
+from fx_pipeline.domain.schemas import LINES, TEXTS
 from fx_pipeline.domain.settings import Settings
-from fx_pipeline.domain.terms import RateDateTerms
+from fx_pipeline.domain.terms import TERMS_OF, CurrencyTerms, RateDateTerms
 from fx_pipeline.rulebook import all_in, rules
 from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.due import Contract
 from fx_pipeline.rulebook.exact import Exact
+from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, currency_numbers, find, with_currency
 from fx_pipeline.rulebook.markup import PER_BASIS_POINT
 from fx_pipeline.rulebook.rate_date import DAY, RateDates
 from fx_pipeline.rulebook.verdicts import decide
@@ -32,9 +46,10 @@ LINE_COLUMNS = [
     and name not in ("transaction", "event", "note")
     and not name.startswith("source_")
 ]
-Batches = Callable[[], Iterable[pa.Table]]
-"""Gives all the lines afresh on each call, with at least LINE_COLUMNS."""
+Batches = Callable[[Sequence[str]], Iterable[pa.Table]]
+"""Gives the lines afresh on each call: at least those of these statement versions, and LINE_COLUMNS."""
 
+_CLAUSES = list(TERMS_OF)
 _RATE_UNREAD = 2
 _LARGEST = 2**62
 
@@ -60,6 +75,9 @@ class Case:
         for row, clause in enumerate(self.readings["clause"].to_pylist()):
             rows[owners[row]].setdefault(clause, []).append(row)
         return rows
+
+    def versions(self, statements: Iterable[int]) -> list[str]:
+        return list(self.corpus["statement_version"].take(pa.array({*statements}, pa.int64())).to_pylist())
 
     def statement_of(self, table: pa.Table) -> Ints:
         return places(table["statement_version"], self.corpus["statement_version"])
@@ -166,61 +184,101 @@ class Outcome:
         return was_off & ~is_off & self.before.is_exception[self.row], (is_off & ~was_off) | self.is_broken
 
 
-def rerun(case: Case, trials: Sequence[Trial], batches: Iterable[pa.Table]) -> Iterator[Outcome]:
-    """One pass over the lines. Trials come sorted by statement, and a line's are all in one outcome."""
+def rerun(
+    case: Case, trials: Sequence[Trial], batches: Iterable[pa.Table], only_off_in: Ints | None = None
+) -> Iterator[Outcome]:
+    """One pass over the lines. Trials come sorted by statement, and a line's are all in one outcome.
+
+    A line is left out when every trial gives it the terms that the contract does. Given an aspect
+    for each trial, it runs only on the lines that are off in that.
+    """
     if not trials:
         return
     changed = _as_statements(case, trials)
     shifts = np.array([sum(change.rate_shift for change in trial.changes) for trial in trials])
     counts = np.bincount([trial.statement for trial in trials], minlength=len(case.corpus))
-    firsts = np.cumsum(counts) - counts
+    reaches_all, relisted = _reach(case, trials)
 
     def pieces() -> Iterator[tuple[pa.Table, Ints, Ints]]:
         for batch in batches:
             statement = case.statement_of(batch)
-            if piece_count := -(-counts[statement].sum() // BATCH_LINES):
-                for rows in np.array_split(np.flatnonzero(counts[statement]), piece_count):
+            is_reached = reaches_all[statement]
+            if len(relisted):
+                keys = with_currency(statement, currency_numbers(batch["currency"]))
+                is_reached |= find(keys, relisted) != ABSENT
+            reached = np.flatnonzero(is_reached)
+            if piece_count := -(-counts[statement[reached]].sum() // BATCH_LINES):
+                for rows in np.array_split(reached, piece_count):
                     yield batch, rows, statement[rows]
 
     def outcome(piece: tuple[pa.Table, Ints, Ints]) -> Outcome:
         batch, rows, statement = piece
-        lines, each = batch.select(LINE_COLUMNS).take(rows), counts[statement]
-        row = np.repeat(np.arange(len(rows)), each)
-        trial = np.arange(len(row)) + (firsts[statement] - (np.cumsum(each) - each))[row]
+        lines, (row, trial) = batch.select(LINE_COLUMNS).take(rows), _paired(statement, counts)
+        before = Ruling(lines, case)
+        if only_off_in is not None:
+            is_off = before.faults[row] & only_off_in[trial] != 0
+            row, trial = row[is_off], trial[is_off]
         versions = coded(trial, changed.corpus["statement_version"])
         copies = with_column(lines.take(row), "statement_version", versions)
-        return Outcome(Ruling(lines, case), Ruling(copies, changed, shifts), row)
+        return Outcome(before, Ruling(copies, changed, shifts), row)
 
     yield from in_parallel(outcome, pieces())
 
 
+def _paired(statements: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """Each place in `statements` with each item of its statement. Items are numbered in statement order."""
+    each = counts[statements]
+    place = np.repeat(np.arange(len(statements)), each)
+    return place, np.arange(len(place)) + (np.cumsum(counts)[statements] - np.cumsum(each))[place]
+
+
+def _reach(case: Case, trials: Sequence[Trial]) -> tuple[Mask, Ints]:
+    """The statements on which any line may change, and the others' keys with the currencies that may.
+
+    A change of C.1 reaches only a currency that it lists and some version of C.1 does not, or the reverse.
+    """
+    reaches_all, relisted = np.zeros(len(case.corpus), bool), []
+    for trial in trials:
+        for change in trial.changes:
+            if not isinstance(change.terms, CurrencyTerms):
+                reaches_all[trial.statement] = True
+                continue
+            for row in case.reading_rows[trial.statement]["C.1"]:
+                if text := case.readings["terms"][row].as_py():
+                    codes = {*json.loads(text)["currencies"]} ^ {*change.terms.currencies}
+                    relisted += [trial.statement * CURRENCIES + currency_number(code) for code in codes]
+    return reaches_all, np.array(relisted, np.int64)
+
+
 def _as_statements(case: Case, trials: Sequence[Trial]) -> Case:
     """Each trial becomes a statement of its own, whose contract has the changed terms."""
-    rows: list[int] = []
-    owners: list[int] = []
-    terms: list[str | None] = []
-    ignores_calendar = np.zeros(len(trials), bool)
-    agreed = case.readings["terms"].to_pylist()
+    statements, agreed = np.array([trial.statement for trial in trials]), case.readings["terms"]
+    texts: dict[str, int] = {}
+    changed, ignores_calendar = np.full((len(trials), len(_CLAUSES)), ABSENT), np.zeros(len(trials), bool)
     for number, trial in enumerate(trials):
-        changes: dict[str, Hypothesis] = {CLAUSE_OF[change.aspect]: change for change in trial.changes}
-        for clause, own in case.reading_rows[trial.statement].items():
-            change = changes.get(clause)
-            rows += own
-            owners += [number] * len(own)
-            terms += [change.terms_text if change and agreed[row] else agreed[row] for row in own]
-            if change and isinstance(change.terms, RateDateTerms):
+        for change in trial.changes:
+            clause = _CLAUSES.index(CLAUSE_OF[change.aspect])
+            changed[number, clause] = texts.setdefault(change.terms_text, len(texts))
+            if isinstance(change.terms, RateDateTerms):
                 ignores_calendar[number] = change.terms.calendar == NO_CALENDAR
 
+    read_for = case.statement_of(case.readings)
+    owners, nth = _paired(statements, np.bincount(read_for, minlength=len(case.corpus)))
+    rows = np.argsort(read_for, kind="stable")[nth]
+    text = changed[owners, places(case.readings["clause"], pa.array(_CLAUSES))[rows]]
+    # An unread term stays unread.
+    picks = np.where((text != ABSENT) & present(agreed)[rows], len(agreed) + text, rows)
+    terms = pa.concat_arrays([whole(agreed), pa.array(texts, pa.string())]).take(picks)
+
     versions = pa.array(map(str, range(len(trials))), pa.string())
-    statements = np.array([trial.statement for trial in trials])
     corpus = with_column(case.corpus.take(statements), "statement_version", versions)
     closed_days = case.corpus["closed_days"].take(pa.array(statements, mask=ignores_calendar))
-    readings = case.readings.select(["clause", "effective_from", "effective_to", "citations"]).take(rows)
+    readings = columns_of(case.readings.select(["clause", "effective_from", "effective_to"]).take(rows))
+    # Nothing is cited from a trial.
+    readings |= {"terms": terms, "citations": pa.nulls(len(rows), TEXTS)}
     return Case(
         with_column(corpus, "closed_days", closed_days),
-        readings.append_column("statement_version", versions.take(owners)).append_column(
-            "terms", pa.array(terms, pa.string())
-        ),
+        pa.table(readings | {"statement_version": coded(owners, versions)}),
         replace(
             case.reference,
             closed_days=lambda name: () if name == NO_CALENDAR else case.reference.closed_days(name),

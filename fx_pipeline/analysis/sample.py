@@ -7,9 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.analysis.rerun import LINE_COLUMNS, Case, Ruling
-from fx_pipeline.domain.columns import ABSENT, BATCH_LINES, Ints, concatenated, declared, integers
+from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, declared, integers
 from fx_pipeline.domain.schemas import LINES
-from fx_pipeline.rulebook.keys import find
 from fx_pipeline.rulebook.verdicts import ALL_FINDINGS
 
 LINES_A_FINDING = 24
@@ -23,7 +22,7 @@ def sample_lines(case: Case, statements: pa.Table, batches: Iterable[pa.Table]) 
     `statements` holds the results of those with exceptions. Only lines that may be drawn are judged.
     """
     owners = case.statement_of(statements)
-    exceptions = _some_exceptions(statements, owners)
+    exceptions = np.sort(_some_exceptions(statements, owners))
     others = integers(statements["line_count"]) - integers(statements["exception_count"])
     # A line is looked at when its ticket is under its statement's bar.
     bar = np.zeros(len(case.corpus), np.int64)
@@ -33,7 +32,8 @@ def sample_lines(case: Case, statements: pa.Table, batches: Iterable[pa.Table]) 
     for batch in batches:
         statement, number = case.statement_of(batch), integers(batch["line"])
         keys = _keys(statement, number)
-        is_seen = (find(keys, exceptions) != ABSENT) | (_tickets(keys) < bar[statement])
+        is_exception = exceptions.take(np.searchsorted(exceptions, keys), mode="clip") == keys
+        is_seen = is_exception | (_tickets(keys) < bar[statement])
         # Spelled out, since a dictionary would keep its whole batch in memory.
         held.append(declared(batch.select(LINE_COLUMNS).take(np.flatnonzero(is_seen)), _SCHEMA))
         if sum(map(len, held)) > room:

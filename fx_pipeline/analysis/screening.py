@@ -10,11 +10,12 @@ import pyarrow as pa
 
 from fx_pipeline.analysis.hypothesis import Axis, Hypothesis
 from fx_pipeline.analysis.proposing import Proposer
-from fx_pipeline.analysis.rerun import Case, Outcome, Ruling, Trial, rerun
+from fx_pipeline.analysis.rerun import Batches, Case, Outcome, Ruling, Trial, rerun
 from fx_pipeline.domain.columns import Ints, integers
 
 _MOST_AN_ASPECT = 8
 _STATEMENTS_AT_ONCE = 500
+_FEW_LINES = 2000
 _PLACES_KEPT = 256
 _NOWHERE = np.iinfo(np.int64).max
 
@@ -40,7 +41,10 @@ def screened(case: Case, sample: pa.Table) -> list[Candidate]:
     starts = np.unique(case.statement_of(sample), return_index=True)[1][::_STATEMENTS_AT_ONCE].tolist()
     for start, end in zip(starts, [*starts[1:], len(sample)], strict=True):
         lines = sample.slice(start, end - start)
-        candidates = [Candidate(*each) for each in proposer.proposals(Ruling(lines, case))]
+        ruling = Ruling(lines, case)
+        candidates = [Candidate(*each) for each in proposer.proposals(ruling)]
+        if len(lines) > _FEW_LINES:
+            candidates = _hopeful(case, candidates, ruling)
         _weigh(case, candidates, lines)
         supported = (each for each in candidates if len(each.helped) >= each.least_support)
         for _, rivals in groupby(supported, lambda each: (each.statement, each.hypothesis.aspect)):
@@ -48,12 +52,13 @@ def screened(case: Case, sample: pa.Table) -> list[Candidate]:
     return kept
 
 
-def fitted(case: Case, candidates: Sequence[Candidate], batches: Iterable[pa.Table]) -> list[Candidate]:
+def fitted(case: Case, candidates: Sequence[Candidate], batches: Batches) -> list[Candidate]:
     """The same candidates, with each slide's boundary placed by all its statement's lines, or dropped."""
     sliding = [each for each in candidates if each.hypothesis.slide]
     reach = _Reach(sliding)
     trials, helped = np.zeros(0, np.int64), np.zeros(0, np.int64)
-    for outcome in rerun(case, [each.trial for each in sliding], batches):
+    lines = batches(case.versions(each.statement for each in sliding))
+    for outcome in rerun(case, [each.trial for each in sliding], lines):
         rows, place = reach.note(outcome)
         trials, helped = np.append(trials, outcome.trial[rows]), np.append(helped, place)
         # Only the helped lines nearest to the harm can end up beside the boundary.
@@ -104,6 +109,17 @@ class _Reach:
         is_helped, is_harmed = outcome.helped_and_harmed(self._aspect)
         np.minimum.at(self.harm, trial[is_harmed], place[is_harmed])
         return np.flatnonzero(is_helped), place[is_helped]
+
+
+def _hopeful(case: Case, candidates: Sequence[Candidate], sample: Ruling) -> list[Candidate]:
+    """Most put too few lines right, and the few lines that are off in their aspect are enough to show it."""
+    helped = np.zeros(len(candidates), np.int64)
+    aspects = np.array([each.hypothesis.aspect for each in candidates])
+    exceptions = sample.lines.filter(sample.is_exception)
+    for outcome in rerun(case, [each.trial for each in candidates], [exceptions], aspects):
+        is_helped, _ = outcome.helped_and_harmed(aspects)
+        helped += np.bincount(outcome.trial[is_helped], minlength=len(candidates))
+    return [each for each, count in zip(candidates, helped, strict=True) if count >= each.least_support]
 
 
 def _weigh(case: Case, candidates: Sequence[Candidate], lines: pa.Table) -> None:

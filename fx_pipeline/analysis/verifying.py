@@ -9,11 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from fx_pipeline.analysis.rerun import Case, Outcome, Trial, rerun
-from fx_pipeline.domain.columns import day_of
-from fx_pipeline.domain.schemas import TOTAL
+from fx_pipeline.domain.columns import Ints, day_of
 
-_KEYS = ["statement", "trials", "faults"]
-_TOTALS = {"lines": "sum", "over": "sum", "under": "sum", "first": "min"}
 _INT64 = np.iinfo(np.int64)
 
 
@@ -48,20 +45,19 @@ class Verified:
         self._is_inferred = np.array([figure is not None for figure in figures], bool)
         self._figure = np.array([int((figure or 0) * 100) for figure in figures], np.int64)
 
-        totals: list[pa.Table] = []
+        totals = np.zeros((9, 0), np.int64)
         for outcome in rerun(case, trials, batches):
             self.breaks_a_line[outcome.trial[outcome.is_broken]] = True
             self._narrow_markups(outcome)
-            merged = pa.concat_tables([*totals, self._explained(outcome)])
-            summed = merged.group_by(_KEYS, use_threads=False).aggregate(list(_TOTALS.items()))
-            totals = [summed.rename_columns({f"{name}_{how}": name for name, how in _TOTALS.items()})]
+            totals = _summed(np.hstack([totals, self._explained(outcome)]))
 
         self.groups: dict[int, list[Group]] = defaultdict(list)
-        for row in totals[0].to_pylist() if totals else ():
-            sums = row["lines"], int(row["over"]), int(row["under"]), day_of(row["first"])
-            self.groups[row["statement"]].append(Group(row["trials"], row["faults"], *sums))
+        for statement, bits, faults, first, lines, *halves in totals.T.tolist():
+            over, under = ((high << 32) + low for high, low in (halves[:2], halves[2:]))
+            self.groups[statement].append(Group(bits, faults, lines, over, under, day_of(first)))
 
-    def _explained(self, outcome: Outcome) -> pa.Table:
+    def _explained(self, outcome: Outcome) -> Ints:
+        """A column for each explained line: the three keys of its group, its day, and what is summed."""
         before, is_explained = outcome.before, outcome.is_explained
         bits = np.zeros(len(before.lines), np.int64)
         np.add.at(bits, outcome.row[is_explained], self._bit[outcome.trial[is_explained]])
@@ -71,17 +67,11 @@ class Verified:
         impact = np.where(before.verdicts.has_impact[rows] & (abs(impact) <= _INT64.max), impact, 0).astype(
             np.int64
         )
-        return pa.table(
-            {
-                "statement": before.line.statement[rows].astype(np.int64),
-                "trials": bits[rows],
-                "faults": before.faults[rows] if self._has_joint else np.zeros(len(rows), np.int64),
-                "lines": np.ones(len(rows), np.int64),
-                "over": pa.array(np.maximum(impact, 0)).cast(TOTAL),
-                "under": pa.array(np.minimum(impact, 0)).cast(TOTAL),
-                "first": before.due.captured_day[rows].astype(np.int64),
-            }
-        )
+        faults = before.faults[rows] if self._has_joint else np.zeros_like(rows)
+        keys = before.line.statement[rows], bits[rows], faults
+        # High and low 32 bits apart, so that no sum overflows.
+        halves = (half for part in (impact.clip(min=0), impact.clip(max=0)) for half in divmod(part, 2**32))
+        return np.array([*keys, before.due.captured_day[rows], np.ones_like(rows), *halves], np.int64)
 
     def _narrow_markups(self, outcome: Outcome) -> None:
         after, trial = outcome.after, outcome.trial
@@ -93,3 +83,10 @@ class Verified:
         low, high = after.markups_that_fit(rows)
         np.maximum.at(self.least_markup, trial[rows], low)
         np.minimum.at(self.most_markup, trial[rows], high)
+
+
+def _summed(totals: Ints) -> Ints:
+    """One column for each group, with its earliest day."""
+    totals = totals[:, np.lexsort(totals[3::-1])]
+    starts = np.flatnonzero(np.diff(totals[:3], prepend=-1).any(axis=0))
+    return np.vstack([totals[:4, starts], np.add.reduceat(totals[4:], starts, axis=1)])

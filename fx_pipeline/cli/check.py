@@ -18,7 +18,7 @@ from fx_pipeline.reports.contrasts import SheetRates
 from fx_pipeline.reports.records import statement_records, to_json
 from fx_pipeline.reports.rows import row_writer
 from fx_pipeline.reports.targets import REPORT_ENDINGS, ROW_ENDINGS, check_target
-from fx_pipeline.reports.terminal import NotableLines, check_report, totals
+from fx_pipeline.reports.terminal import TOTALLED, NotableLines, check_report, totals
 
 
 @click.command("check")
@@ -70,7 +70,7 @@ def command(
         for record in statement_records(judged):
             click.echo(to_json(record))
     elif out:
-        say([*totals(judged.statements.drop_columns("exception_lines").to_pylist()), "", f"Wrote {out}"])
+        say([*totals(judged.statements.select(TOTALLED).to_pylist()), "", f"Wrote {out}"])
     elif len(judged.statements):
         say(check_report(judged.statements, notable, judged.causes))
 

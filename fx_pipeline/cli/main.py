@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -39,10 +40,21 @@ def _spare_idle_work() -> None:
 
 def _reuse_memory() -> None:
     """Saves a short check a tenth of its time. Over a long run the heap would fragment."""
+    gc.set_threshold(1_000_000)
     if sys.platform == "linux":
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         # Once it has freed a block this large, glibc keeps smaller ones and stops asking the kernel for each.
         bytes(2**25 - 2**16)
+
+
+def _leave(endings: list[SystemExit]) -> None:
+    """Taking modules and results apart, object by object, would cost a check a twentieth of its time."""
+    if endings and isinstance(code := endings[0].code, int):
+        # Python's own exit reports a stream that cannot be written.
+        with suppress(OSError):
+            for stream in filter(None, (sys.stdout, sys.stderr)):
+                stream.flush()
+            os._exit(code)
 
 
 class _Stop(click.ClickException):
@@ -51,6 +63,19 @@ class _Stop(click.ClickException):
 
 class _LazyCommands(click.Group):
     """Imports only the command that was asked for, so `check` never pays for Dagster."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        """The console script's way in."""
+        if sys.argv[1:2] != ["check"]:
+            return self.main(*arguments, **options)
+        endings: list[SystemExit] = []
+        # Registered before any library's handler, so that it runs after them all.
+        atexit.register(_leave, endings)
+        try:
+            return self.main(*arguments, **options)
+        except SystemExit as ending:
+            endings.append(ending)
+            raise
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -1,10 +1,13 @@
 """`fx-pipeline run`: the Dagster assets, in this process."""
 
+from contextlib import suppress
 from datetime import UTC, date, datetime
+from functools import partial
 from pathlib import Path
 
 import click
 
+from fx_pipeline.cli.no_pandas import keep_pandas_unloaded
 from fx_pipeline.cli.options import inbox_option, store_option
 from fx_pipeline.cli.output import say, say_refusals
 from fx_pipeline.domain.errors import UserError
@@ -39,12 +42,13 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     Exits 0 when it stored everything, findings or not; 1 when a check or step failed;
     2 when it refused a file.
     """
+    keep_pandas_unloaded()
     settings = load_settings(inbox=inbox, store=store)
     start, end = _checked_range(first, last, settings)
     today = datetime.now(UTC).date()
     # Refreshing before Dagster starts shows progress, and gives a bad inbox a plain message.
     catalog = Catalog(settings, progress_bar)
-    snapshot, tables = catalog.refresh(), PeriodTables(settings.store)
+    snapshot, tables = catalog.refresh(partial(_start_dagster, settings)), PeriodTables(settings.store)
     say_refusals(snapshot.refusals)
     say(bounded("", [*snapshot.index["notices"], *catalog.notices], indent=""), to_error=True)
     known, is_range = known_periods(snapshot, tables), bool(first or last)
@@ -73,6 +77,14 @@ def command(inbox: Path | None, first: datetime | None, last: datetime | None, s
     held = counted(snapshot.index["statement_count"], "statement")
     say([f"\n{settings.store} holds {held}. `fx-pipeline review` shows them, and `ui` the runs."])
     raise click.exceptions.Exit(2 if snapshot.refusals else 1 if outcome.failures else 0)
+
+
+def _start_dagster(settings: Settings) -> None:
+    from fx_pipeline.defs.in_process import opened_instance
+
+    # Whatever stops it is met again, and reported, once the catalog has had its say.
+    with suppress(UserError, OSError), opened_instance(settings):
+        pass
 
 
 def _checked_range(first: datetime | None, last: datetime | None, settings: Settings) -> tuple[date, date]:

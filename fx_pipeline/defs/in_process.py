@@ -1,6 +1,7 @@
 """Runs the jobs in this process, on the instance that the UI shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -44,13 +45,19 @@ class Outcome:
                 )
 
 
+@contextmanager
+def opened_instance(settings: Settings) -> Iterator[dg.DagsterInstance]:
+    with storage_errors(), dg.DagsterInstance.from_config(str(dagster_home(settings.store))) as instance:
+        yield instance
+
+
 def materialise(settings: Settings, periods: Sequence[date], progress: Progress) -> Outcome:
     """The catalog, one run a period, then the history. A period that fails does not stop the others."""
     definitions, outcome = (
         build_definitions(settings.model_copy(update={"executor": "in-process"})),
         Outcome(),
     )
-    with storage_errors(), dg.DagsterInstance.from_config(str(dagster_home(settings.store))) as instance:
+    with opened_instance(settings) as instance:
 
         def execute(job_name: str, period: date | None) -> None:
             result = definitions.resolve_job_def(job_name).execute_in_process(

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, integers
+from fx_pipeline.domain.columns import BATCH_LINES, Column, Ints, as_declared, integers, whole
 from fx_pipeline.domain.errors import UserError
 
 T = TypeVar("T")
@@ -106,9 +106,19 @@ def evened(batches: Batches, schema: pa.Schema) -> Batches:
 
     def made(number: int) -> pa.Table:
         pieces = [batches[place].slice(start, BATCH_LINES) for place, start in plans[number]]
-        return pieces[0] if len(pieces) == 1 else concatenated(pieces, schema).combine_chunks()
+        if len(pieces) == 1:
+            return pieces[0]
+        return pa.table(
+            {each.name: _joined([piece[each.name] for piece in pieces], each.type) for each in schema}
+        )
 
     return Lazy(len(plans), made)
+
+
+def _joined(columns: Sequence[Column], declared: pa.DataType) -> Column:
+    """Codes and cells are spelled out only when the batches do not hold them alike."""
+    is_alike = len({each.type for each in columns}) == 1
+    return pa.concat_arrays([whole(each if is_alike else as_declared(each, declared)) for each in columns])
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T], workers: int = _WORKERS) -> Iterator[R]:
@@ -156,8 +166,10 @@ def stable_order(codes: Ints, count: int) -> Ints:
     return np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
 
 
-def in_line_order(batches: Batches, owner_count: int) -> Batches:
-    """Sorted by the columns `owner`, a statement's number, and `line`."""
+def in_line_order(
+    batches: Batches, owner_count: int, prepared: Callable[[pa.Table], pa.Table] = lambda batch: batch
+) -> Batches:
+    """Sorted by the columns `owner`, a statement's number, and `line`. Each batch is `prepared` once."""
     counts, low, high = np.zeros(owner_count), np.full(owner_count, np.inf), np.zeros(owner_count)
     for batch in batches:
         owners, numbers = integers(batch["owner"]), integers(batch["line"]).astype(float)
@@ -170,7 +182,8 @@ def in_line_order(batches: Batches, owner_count: int) -> Batches:
         # A row's place is estimated from its number. The estimate is rough, but never out of order.
         owners = integers(batch["owner"])
         share = (integers(batch["line"]) - low[owners]) / (high[owners] - low[owners] + 1)
-        return batch, (starts[owners] + share * (counts[owners] - 1)).astype(np.int64) // BATCH_LINES
+        place = (starts[owners] + share * (counts[owners] - 1)).astype(np.int64)
+        return prepared(batch), place // BATCH_LINES
 
-    buckets = bucketed(map(with_buckets, batches), int(counts.sum()) // BATCH_LINES + 1)
+    buckets = bucketed(in_parallel(with_buckets, batches), int(counts.sum()) // BATCH_LINES + 1)
     return mapped(lambda batch: batch.sort_by([("owner", "ascending"), ("line", "ascending")]), buckets)

@@ -20,9 +20,10 @@ Mask = NDArray[np.bool_]
 
 ABSENT = -1
 BATCH_LINES = 2**17
+CODED = pa.dictionary(pa.int32(), pa.string())
 MINUTE = 60 * 10**6
 """In microseconds, the unit of timestamps."""
-_INT64_DIGITS = 18
+INT64_DIGITS = 18
 _EPOCH = date(1970, 1, 1)
 
 
@@ -90,10 +91,15 @@ def lines_of(versions: Column, table: pa.Table) -> pa.Table:
     return table if is_wanted.all() else table.filter(is_wanted)
 
 
+def nullable(values: Ints, kind: pa.DataType, known: Mask | None) -> Column:
+    """From values of exactly that width. Arrow's own masking goes a bit at a time."""
+    validity = None if known is None or known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
+    return pa.Array.from_buffers(kind, len(values), [validity, pa.py_buffer(np.ascontiguousarray(values))])
+
+
 def coded(codes: Ints, values: Column) -> Column:
     """The column whose rows are `values[codes]`; null where a code is ABSENT."""
-    is_absent = codes == ABSENT
-    indices = pa.array(codes.astype(np.int32, copy=False), mask=is_absent if is_absent.any() else None)
+    indices = nullable(codes.astype(np.int32, copy=False), pa.int32(), codes != ABSENT)
     return pa.DictionaryArray.from_arrays(indices, whole(values), safe=False)
 
 
@@ -106,9 +112,7 @@ def day_of(number: int) -> date:
 
 
 def dates(days: Ints, known: Mask | None = None) -> Column:
-    return pa.array(days.astype(np.int32), mask=None if known is None or known.all() else ~known).view(
-        pa.date32()
-    )
+    return nullable(days.astype(np.int32), pa.date32(), known)
 
 
 def table_of(schema: pa.Schema, columns: Mapping[str, Column], length: int) -> pa.Table:
@@ -153,8 +157,15 @@ def words_of(decimals: Column) -> Ints:
     return words * present(decimals)[:, None] if decimals.null_count else words
 
 
+def has_units(kind: pa.DataType) -> bool:
+    """Whether `unscaled` takes this type."""
+    return bool(pa.types.is_decimal(kind) and kind.bit_width <= 128)
+
+
 def unscaled(decimals: Column) -> Ints | None:
-    """Each decimal128 as a count of its last digit, if all of those fit 64 bits."""
+    """Each decimal of up to 128 bits as a count of its last digit, if all of those fit 64 bits."""
+    if decimals.type.bit_width < 128:
+        return integers(decimals.view(pa.int32() if decimals.type.bit_width == 32 else pa.int64()))
     low, high = words_of(decimals).T
     low = np.ascontiguousarray(low)
     return low if np.array_equal(high, low >> 63) else None
@@ -165,8 +176,7 @@ def decimals_of(units: Ints, kind: pa.DataType, known: Mask | None = None) -> Co
     words = np.empty((len(units), 2), np.int64)
     words[:, 0] = units
     np.right_shift(units, 63, out=words[:, 1])
-    validity = None if known is None or known.all() else pa.py_buffer(np.packbits(known, bitorder="little"))
-    return pa.Array.from_buffers(kind, len(units), [validity, pa.py_buffer(words)])
+    return nullable(words, kind, known)
 
 
 def as_text(column: Column) -> Column:
@@ -190,7 +200,7 @@ def as_declared(column: Column, kind: pa.DataType) -> Column:
         return column
     if pa.types.is_struct(column.type):
         return as_text(column)
-    if pa.types.is_decimal128(column.type) and 0 <= kind.scale - column.type.scale <= _INT64_DIGITS:
+    if has_units(column.type) and 0 <= kind.scale - column.type.scale <= INT64_DIGITS:
         # Several times quicker than Arrow's own rescaling, where 64 bits are enough.
         factor, units = 10 ** (kind.scale - column.type.scale), unscaled(whole(column))
         if units is not None and largest(units) * factor < min(2**63, 10**kind.precision):

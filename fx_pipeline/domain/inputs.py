@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
@@ -33,7 +33,10 @@ class Source:
 
     @classmethod
     def at(cls, path: Path, name: str, size: int | None = None) -> "Source":
-        return cls(name, path if (size or path.stat().st_size) > limits.PART_BYTES else path.read_bytes())
+        if (size or path.stat().st_size) > limits.PART_BYTES:
+            return cls(name, path)
+        with io.FileIO(path) as file:
+            return cls(name, file.readall())
 
     @property
     def content(self) -> bytes:
@@ -54,6 +57,8 @@ class Source:
         return io.BytesIO(self.held) if isinstance(self.held, bytes) else self.held.open("rb")
 
     def head(self, size: int) -> bytes:
+        if isinstance(self.held, bytes):
+            return self.held[:size]
         with self.open() as file:
             return file.read(size)
 
@@ -63,8 +68,8 @@ class Parsed:
     """Whole statements: a row each in `corpus`, and all their lines in `batches`, in any order.
 
     Both have every column of their declared schema. In a batch, text may be dictionary-encoded, decimals
-    narrower than declared and `source_text` still the row's cells; `declared` mends all three.
-    `repeat_of_line` is still null.
+    narrower than declared and `source_text` still the row's cells; `declared` mends all three. Arrow computes
+    little on decimals of under 128 bits. `repeat_of_line` is still null.
     """
 
     corpus: pa.Table
@@ -83,8 +88,7 @@ class Reference:
     closed_days: Callable[[str], Collection[date] | None] = lambda name: () if name == DEFAULT else None
 
 
-@dataclass(frozen=True)
-class Provision:
+class Provision(NamedTuple):
     """Where one term comes from for captures between two dates, both included.
 
     It is `stated` by a terms file, whose entry is then the text; or a `question` says why no text

@@ -9,6 +9,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _MOST_TEXTS = 2**13
+_MOST_TEMPLATES = 64
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
@@ -17,10 +18,21 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     return cast(Callable[P, T], lru_cache(maxsize=_MOST_TEXTS)(function))
 
 
+def remembered_for_a_template(function: Callable[P, T]) -> Callable[P, T]:
+    """The same for a whole document's outline, of which there are few and each may be large."""
+    return cast(Callable[P, T], lru_cache(maxsize=_MOST_TEMPLATES)(function))
+
+
+@remembered
+def with_zeros(text: str) -> str:
+    """Every digit as 0."""
+    return text.translate(_DIGITS_TO_ZERO)
+
+
 def remembered_whatever_the_digits(function: Callable[[str], T]) -> Callable[[str], T]:
     """The function is shown every digit as 0, so texts that differ only in their figures share an answer."""
     by_shape = remembered(function)
-    return remembered(wraps(function)(lambda text: by_shape(text.translate(_DIGITS_TO_ZERO))))
+    return remembered(wraps(function)(lambda text: by_shape(with_zeros(text))))
 
 
 class _LazyPattern:

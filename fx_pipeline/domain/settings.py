@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import tomllib
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -172,6 +171,8 @@ def load_settings(**flags: Any) -> Settings:
 def _settings_file() -> dict[str, Any]:
     if not SETTINGS_FILE.is_file():
         return {}
+    import tomllib
+
     try:
         return tomllib.loads(SETTINGS_FILE.read_text("utf-8-sig"), parse_float=Decimal)
     except ValueError as error:

@@ -137,7 +137,7 @@ class MarkupTerms(_Frozen):
 
     @model_validator(mode="after")
     def _every_line_has_a_rule(self) -> Self:
-        if self.rules[-1].when != Condition():
+        if any(value is not None for value in vars(self.rules[-1].when).values()):
             raise ValueError("the last rule must have an empty `when`, so that every line has a markup")
         return self
 

@@ -26,6 +26,7 @@ def check_sample(period: Period) -> tuple[int, list[str]]:
         corpus,
         period.read("readings"),
         period.lines_and_findings,
+        lambda name, places, columns: period.tables.take(name, period.day, places, columns),
         period.reference(corpus),
         period.snapshot.settings,
         seed=period.day.isoformat(),

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta, timezone
 from decimal import Decimal
@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fx_pipeline.domain.columns import Ints, concatenated, distinct
+from fx_pipeline.domain.columns import ABSENT, Ints, distinct, is_among
 from fx_pipeline.domain.inputs import DEFAULT, Reference
-from fx_pipeline.domain.schemas import FINDINGS, LINES
+from fx_pipeline.domain.schemas import LINES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.gate.contract import DatedTerm, in_force, on_contract_clock
 from fx_pipeline.gate.labels import LINE_FIELDS, shown
@@ -29,21 +29,33 @@ from fx_pipeline.gate.statement import collapse
 
 Batches = Callable[..., Iterable[tuple[pa.Table, pa.Table]]]
 """Streams aligned lines and findings, and may be told which columns of each are needed."""
+Take = Callable[[str, Ints, Sequence[str]], pa.Table]
+"""Gives some columns of `lines` or `findings`, at places in ascending order."""
 _Row = dict[str, Any]
 
 _IDENTITY = ["statement_version", "transaction", "event"]
+_LINE_COLUMNS = [name for name in LINES.names if not name.startswith("source_")]
+_FINDING_COLUMNS = ["statement", "statement_version", "line", *LINE_FIELDS, "unresolved_terms", "citation"]
 
 
 def sampled_disagreements(
     corpus: pa.Table,
     readings: pa.Table,
     batches: Batches,
+    take: Take,
     reference: Reference,
     settings: Settings,
     seed: str,
 ) -> tuple[int, list[str]]:
     """The lines checked, and the messages."""
-    lines, findings = _sample(batches, settings.sample_lines, seed)
+    places = _sample(batches, settings.sample_lines, seed)
+    findings = take("findings", places, _FINDING_COLUMNS)
+    # A row's text is most of the table, and only an exception cites it.
+    is_cited = ~is_among(findings["finding"], ["CONFORMS", "UNRESOLVED"])
+    texts = take("lines", places[is_cited], ["source_text"])["source_text"]
+    lines = take("lines", places, _LINE_COLUMNS).append_column(
+        "source_text", texts.take(pa.array(np.cumsum(is_cited) - 1, mask=~is_cited))
+    )
     repeats = _repeats(lines, batches)
     return len(lines), disagreements(corpus, readings, lines, findings, reference, settings, repeats)
 
@@ -68,26 +80,27 @@ def disagreements(
     ]
 
 
-def _sample(batches: Batches, size: int, seed: str) -> tuple[pa.Table, pa.Table]:
+def _sample(batches: Batches, size: int, seed: str) -> Ints:
     """Every line draws a lot and the lowest are kept, so how the batches are cut changes nothing."""
     random = np.random.default_rng(list(hashlib.sha256(seed.encode()).digest()))
-    lots, lines, findings = np.empty(0), LINES.empty_table(), FINDINGS.empty_table()
-    for more_lines, more_findings in batches():
-        more_lots = random.random(len(more_lines))
-        drawn = _winners(more_lots, more_findings, size)
-        lots = np.concatenate([lots, more_lots[drawn]])
-        lines = concatenated([lines, more_lines.take(drawn)], LINES)
-        findings = concatenated([findings, more_findings.take(drawn)], FINDINGS)
-        kept = _winners(lots, findings, size)
-        lots, lines, findings = lots[kept], lines.take(kept), findings.take(kept)
-    return lines, findings
+    lots, places, kinds = np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64)
+    numbers: dict[str, int] = {}
+    start = 0
+    for _, findings in batches(["line"], ["finding"]):
+        names, codes = distinct(findings["finding"])
+        known = [numbers.setdefault(name, len(numbers)) for name in names.to_pylist()]
+        lots = np.append(lots, random.random(len(findings)))
+        places = np.append(places, np.arange(start, start := start + len(findings)))
+        kinds = np.append(kinds, np.array([*known, ABSENT])[codes])
+        kept = _winners(lots, kinds, size)
+        lots, places, kinds = lots[kept], places[kept], kinds[kept]
+    return places
 
 
-def _winners(lots: NDArray[np.float64], findings: pa.Table, size: int) -> Ints:
+def _winners(lots: NDArray[np.float64], kinds: Ints, size: int) -> Ints:
     """The places of the lowest lot of each kind of finding, then of the lowest others, in row order."""
     if len(lots) <= size:
         return np.arange(len(lots))
-    _, kinds = distinct(findings["finding"])
     ranks = lots.copy()
     for kind in np.unique(kinds):
         ranks[np.where(kinds == kind, lots, np.inf).argmin()] -= 1

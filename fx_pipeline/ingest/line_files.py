@@ -1,6 +1,7 @@
 """Files of settlement lines: a provider's report where the headers say so, and otherwise a line table."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import PurePath
 from typing import Any
@@ -24,7 +25,7 @@ from fx_pipeline.ingest.tabular.layout import Layout
 from fx_pipeline.ingest.tabular.part import Part, part_of
 from fx_pipeline.ingest.tabular.report import Report
 from fx_pipeline.ingest.tabular.statements import Statements
-from fx_pipeline.ingest.tabular.style import Evidence, Style
+from fx_pipeline.ingest.tabular.style import Evidence, NeedsWholeTable, Style
 from fx_pipeline.ingest.text.values import shown
 
 Reader = Callable[[Grid, Style], Report]
@@ -45,8 +46,11 @@ def read_line_file(source: Source, settings: Settings) -> Parsed:
         return _reader_for(names, settings)[0]
 
     stem, names = PurePath(source.name).stem, names_if_large(source, fit)
-    if names and _reader_for(names, settings) == (1, line_table.read):
-        return _read_in_parts(lambda: open_parts(source, fit), source, stem, settings)
+    share, reader = _reader_for(names, settings) if names else (0, line_table.read)
+    # PayPal's rows make sense only in pairs, which may lie anywhere in its report.
+    if share == 1 and reader != paypal.read:
+        with suppress(NeedsWholeTable):
+            return _read_in_parts(lambda: open_parts(source, fit), reader, source, stem, settings)
     grids, others = open_tables(source, fit)
     if holds_rates(source, grids[0], settings):
         raise BadInput("this file holds rates and no lines; put it in rates/, or give it with --rates")
@@ -90,13 +94,14 @@ def _read(grid: Grid, others: Sequence[Grid], source: Source, stem: str, setting
 
 
 def _read_in_parts(
-    parts: Callable[[], Iterable[Opener]], source: Source, stem: str, settings: Settings
+    parts: Callable[[], Iterable[Opener]], reader: Reader, source: Source, stem: str, settings: Settings
 ) -> Parsed:
     """Once as a rule, and again whenever a part may have been misread for lack of the others' evidence."""
     known: Evidence = {}
     while True:
-        style, statements, doubted = Style(settings), Statements(is_large=True), None
-        for own, part in in_parallel(partial(_read_part, settings=settings, known=known), parts()):
+        style, statements, doubted = Style(settings, is_part=True), Statements(is_large=True), None
+        read = partial(_read_part, reader=reader, settings=settings, known=known)
+        for own, part in in_parallel(read, parts()):
             style.join(own)
             if isinstance(part, BadInput):
                 # An earlier doubt may be settled by rows beyond sure damage, which are never reached.
@@ -112,13 +117,15 @@ def _read_in_parts(
         known = known | style.found
 
 
-def _read_part(opener: Opener, settings: Settings, known: Evidence) -> tuple[Style, Part | BadInput]:
-    style = Style(settings, known=known)
+def _read_part(
+    opener: Opener, reader: Reader, settings: Settings, known: Evidence
+) -> tuple[Style, Part | BadInput]:
+    style = Style(settings, is_part=True, known=known)
     try:
         grid = opener()
         style.favours_point = grid.favours_point
         with reading(grid):
-            return style, part_of(line_table.read(tidied(grid), style), style)
+            return style, part_of(reader(tidied(grid), style), style)
     except BadInput as damage:
         return style, damage
 

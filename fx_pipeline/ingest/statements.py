@@ -74,8 +74,8 @@ def is_contract(source: Source) -> bool:
 def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
     opening, ending = source.head(_OPENING_BYTES), _ending(source)
     is_pdf = ending == ".pdf"
-    is_delimited = not is_pdf and not _TEXT_HEADING.search(opening) and _DELIMITED_HEADER.search(opening)
-    if is_delimited or ending in (*TABLE_ENDINGS, ".xls"):
+    is_table = ending in (*TABLE_ENDINGS, ".xls")
+    if is_table or (not is_pdf and not _TEXT_HEADING.search(opening) and _DELIMITED_HEADER.search(opening)):
         from fx_pipeline.ingest.line_files import read_line_file
 
         return read_line_file(source, settings)

@@ -1,7 +1,6 @@
 """Contract files that have left the inbox still serve where those in it leave a question."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from functools import cache
 from itertools import groupby
@@ -45,4 +44,4 @@ def _one_clause(live: list[Provision], every: list[Provision]) -> Iterator[Provi
     starts = [(next(own), provision) for provision, own in groupby(days, chosen)]
     ends = [day - timedelta(days=1) for day, _ in starts[1:]]
     for (start, provision), end in zip(starts, [*ends, None], strict=True):
-        yield replace(provision, effective_from=None if start == date.min else start, effective_to=end)
+        yield provision._replace(effective_from=None if start == date.min else start, effective_to=end)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow.compute as pc
@@ -70,7 +70,7 @@ def read_clauses(uses: Sequence[Use], confirmations: Confirmations, reader: Clau
 
 def unaided_reading(provision: Provision, reader: ClauseReader) -> Reading:
     """What the text alone says: no one merchant's terms may ride on a confirmation for all."""
-    use = "", replace(provision, overrides=())
+    use = "", provision._replace(overrides=())
     return read_uses([use], Confirmations({}), reader)[use]
 
 

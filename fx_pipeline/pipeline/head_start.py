@@ -1,68 +1,80 @@
 """Contracts are read in pure Python, so only another process can read them while tables are being parsed."""
 
-import multiprocessing
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
+from multiprocessing import Pipe
+from typing import NamedTuple
 
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText
-from fx_pipeline.pipeline.supporting import Supporting, contracts_of
+from fx_pipeline.pipeline.contracts.library import Contracts
+from fx_pipeline.pipeline.forking import in_a_fork
+from fx_pipeline.pipeline.provisions import prose_of
 from fx_pipeline.reading.grammar.reader import read_clause
 
-ReadFiles = Callable[[], tuple[list[Supporting], list[Refusal]]]
+ReadContracts = Callable[[], tuple[Contracts, list[Refusal]]]
+
+_NICENESS = 5
 
 
-@dataclass
-class HeadStart:
-    """Every contract file, and the wording and clauses of as many merchants as there was time for."""
+class HeadStart(NamedTuple):
+    """The wording of the merchants asked for, and what the grammar makes of it."""
 
-    files: list[Supporting]
     refusals: list[Refusal]
-    provisions: dict[str, tuple[Provision, ...]] = field(default_factory=dict)
-    clauses: dict[ClauseText, Candidate | Abstention] = field(default_factory=dict)
+    provisions: dict[str, tuple[Provision, ...]]
+    clauses: dict[ClauseText, Candidate | Abstention]
+
+
+class Chosen(Contracts):
+    """Stands in for the contracts that another process holds."""
+
+    def __init__(self, provisions: Mapping[str, tuple[Provision, ...]]) -> None:
+        super().__init__(())
+        self._chosen = provisions
+
+    def provisions(self, merchant: str) -> tuple[Provision, ...]:
+        return self._chosen[merchant]
 
 
 @contextmanager
-def head_start(read_files: ReadFiles) -> Iterator[Callable[[], HeadStart]]:
-    """Yields the call that ends it and collects the work. It forks, so no other thread may be running."""
-    forking = multiprocessing.get_context("fork")
-    ours, theirs = forking.Pipe()
+def head_start(read: ReadContracts) -> Iterator[Callable[[Sequence[str]], HeadStart]]:
+    """Yields the call that collects some merchants' terms. It forks, so no other thread may be running."""
+    ours, theirs = Pipe()
 
     def work() -> None:
-        ours.close()
-        # Whatever goes wrong here goes wrong again in the parent, which reports it.
-        with suppress(BaseException):
-            theirs.send(_worked_out(read_files, theirs.poll))
-            theirs.recv()
+        # Parsing can keep every core busy, and what follows it cannot. So this takes what is left over.
+        os.nice(_NICENESS)
+        theirs.send(_worked_out(read, theirs.poll, theirs.recv))
 
-    def collected() -> HeadStart:
+    def collected(merchants: Sequence[str]) -> HeadStart:
         try:
-            ours.send("stop")
+            ours.send(merchants)
             found: HeadStart = ours.recv()
         except (EOFError, OSError):
-            return HeadStart(*read_files())
+            return _worked_out(read, lambda: True, lambda: merchants)
         return found
 
-    child = forking.Process(target=work, daemon=True)
-    child.start()
-    theirs.close()
-    try:
+    with in_a_fork(work):
+        theirs.close()
         yield collected
-    finally:
-        child.kill()
-        child.join()
 
 
-def _worked_out(read_files: ReadFiles, must_stop: Callable[[], bool]) -> HeadStart:
-    start = HeadStart(*read_files())
-    contracts = contracts_of(start.files)
-    for merchant in contracts.merchants():
-        if must_stop():
-            break
-        start.provisions[merchant] = contracts.provisions(merchant)
-        for each in start.provisions[merchant]:
-            if not (each.stated or each.question or each.text in start.clauses):
-                start.clauses[each.text] = read_clause(each.text)
-    return start
+def _worked_out(
+    read: ReadContracts, is_asked: Callable[[], bool], asked: Callable[[], Sequence[str]]
+) -> HeadStart:
+    """Until it is told which merchants have lines, it works through all that have a contract."""
+    contracts, refusals = read()
+    done = HeadStart(refusals, {}, {})
+
+    def worked(merchant: str) -> tuple[Provision, ...]:
+        if merchant not in done.provisions:
+            done.provisions[merchant] = contracts.provisions(merchant)
+            done.clauses.update((text, read_clause(text)) for text in prose_of(done.provisions[merchant]))
+        return done.provisions[merchant]
+
+    for merchant in takewhile(lambda _: not is_asked(), contracts.merchants()):
+        worked(merchant)
+    return done._replace(provisions={merchant: worked(merchant) for merchant in asked()})

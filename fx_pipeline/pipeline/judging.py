@@ -54,4 +54,4 @@ class Judged:
         from fx_pipeline.analysis.rerun import Case
 
         case = Case(self.loaded.corpus, self.readings, self.loaded.reference, self._settings)
-        return find_causes(case, self.statements, lambda: self.loaded.lines)
+        return find_causes(case, self.statements, lambda _: self.loaded.lines)

@@ -1,14 +1,12 @@
 """Reads files and inbox folders, for commands that work without the catalog."""
 
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from threading import active_count
 
 import numpy as np
 import pyarrow as pa
@@ -24,6 +22,7 @@ from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText
 from fx_pipeline.domain.schemas import CORPUS, LINES, STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.pipeline.contracts.library import Contracts
+from fx_pipeline.pipeline.forking import can_fork
 from fx_pipeline.pipeline.inbox import Place, Role, list_inbox, printable, read_sources
 from fx_pipeline.pipeline.scan import (
     Key,
@@ -72,52 +71,59 @@ class Loaded:
 
 
 def load(inputs: Inputs, settings: Settings, progress: Progress = quietly) -> Loaded:
-    refusals: list[Refusal] = []
     files = _files(inputs, settings)
     paths = [path for place, path in files if place.role == Role.STATEMENTS]
-    others = [each for each in files if each[0].role not in (Role.STATEMENTS, Role.LABELS)]
+    papers = [each for each in files if each[0].role == Role.CONTRACTS]
+    sheets = [each for each in files if each[0].role in (Role.RATES, Role.CALENDARS)]
 
-    def read_lines() -> list[Parsed | Refusal]:
-        sources = _sources(paths, progress, refusals)
-        return _spooled(chain(scan(sources, settings), _frame(inputs.frame, settings)))
+    def read_contracts(progress: Progress) -> tuple[Contracts, list[Refusal]]:
+        read, refused = _supporting_files(papers, settings, progress, "Reading contracts")
+        contracts = Contracts.for_everyone(contract_files(read)) if inputs.contracts else contracts_of(read)
+        return contracts, refused
 
-    papers = [each for each in others if each[0].role == Role.CONTRACTS]
-    provisions, clauses = {}, {}
-    if inputs.may_fork and not inputs.contracts and _is_worth_forking(papers, paths):
-        from fx_pipeline.pipeline.head_start import head_start
+    def read_the_rest() -> Loaded:
+        supporting, refused = _supporting_files(sheets, settings, progress, "Reading rates")
+        reference, disputes = reference_of(supporting, settings)
+        refusals = refused + disputes
+        corpus, lines = _statements(paths, inputs.frame, settings, progress, refusals)
+        return Loaded(corpus, lines, Contracts(()), reference, refusals)
 
-        with head_start(lambda: _supporting_files(papers, settings, quietly)) as collected:
-            read, start = read_lines(), collected()
-        rest = [each for each in others if each[0].role != Role.CONTRACTS]
-        supporting, refused = _supporting_files(rest, settings, progress)
-        supporting, refused = supporting + start.files, refused + start.refusals
-        provisions, clauses = start.provisions, start.clauses
+    if inputs.may_fork and _is_worth_forking(papers, paths):
+        from fx_pipeline.pipeline.head_start import Chosen, head_start
+
+        with head_start(partial(read_contracts, quietly)) as collected:
+            loaded = read_the_rest()
+            merchants = loaded.corpus["merchant"].unique().to_pylist()
+            refused, provisions, loaded.parsed_clauses = collected(merchants)
+        loaded.contracts = Chosen(provisions)
     else:
-        (supporting, refused), read = _supporting_files(others, settings, progress), read_lines()
-    reference, rate_refusals = reference_of(supporting, settings)
-    refusals += refused + rate_refusals
-    contracts = (
-        Contracts.for_everyone(contract_files(supporting)) if inputs.contracts else contracts_of(supporting)
-    )
-    contracts.already_chosen = provisions
+        (contracts, refused), loaded = read_contracts(progress), read_the_rest()
+        loaded.contracts = contracts
+
+    refusals = refused + loaded.refusals
+    if not (paths or refusals or inputs.may_lack_statements):
+        refusals = [
+            Refusal(printable(str(each)), None, "the folder holds no statement") for each in inputs.paths
+        ]
+    loaded.refusals = sorted(refusals, key=lambda each: each.file)
+    return loaded
+
+
+def _statements(
+    paths: Sequence[Path], frame: object, settings: Settings, progress: Progress, refusals: list[Refusal]
+) -> tuple[pa.Table, Batches]:
+    read = _spooled(chain(scan(_sources(paths, progress, refusals), settings), _frame(frame, settings)))
     refusals += [each for each in read if isinstance(each, Refusal)]
     parts = _standing([each for each in read if isinstance(each, Parsed)], refusals)
-
-    if not (read or refusals or inputs.may_lack_statements):
-        refusals += [
-            Refusal(printable(str(path)), None, "the folder holds no statement") for path in inputs.paths
-        ]
-
     corpus = concatenated([part.corpus for part in parts], CORPUS)
     lines = chained([part.batches for part in parts])
     if len(set(corpus["merchant"].to_pylist())) < len(corpus):
         corpus = with_questions(corpus, replay_questions(lines, corpus.select(STATEMENT_COLUMNS).to_pylist()))
-    refusals.sort(key=lambda each: each.file)
-    return Loaded(corpus, evened(lines, LINES), contracts, reference, refusals, clauses)
+    return corpus, evened(lines, LINES)
 
 
 def _is_worth_forking(papers: Sequence[tuple[Place, Path]], paths: Sequence[Path]) -> bool:
-    if len(papers) < _MANY_CONTRACTS or sys.platform != "linux" or active_count() > 1:
+    if len(papers) < _MANY_CONTRACTS or not can_fork():
         return False
     if any(map(is_remote, [*paths, *(path for _, path in papers)])):
         return False
@@ -125,12 +131,10 @@ def _is_worth_forking(papers: Sequence[tuple[Place, Path]], paths: Sequence[Path
 
 
 def _supporting_files(
-    files: Sequence[tuple[Place, Path]], settings: Settings, progress: Progress
+    files: Sequence[tuple[Place, Path]], settings: Settings, progress: Progress, title: str
 ) -> tuple[list[Supporting], list[Refusal]]:
     refusals: list[Refusal] = []
-    pairs = zip(
-        progress(files, "Reading contracts and rates"), read_sources([path for _, path in files]), strict=True
-    )
+    pairs = zip(progress(files, title), read_sources([path for _, path in files]), strict=True)
     return [_supporting(place, source, settings, refusals) for (place, _), source in pairs], refusals
 
 

@@ -30,7 +30,7 @@ def write_causes(period: Period) -> pa.Table:
     causes = find_causes(
         case,
         period.read("statements", STATEMENT_FACTS),
-        lambda: tables.batches("lines", day, BATCH_LINES, LINE_COLUMNS),
+        lambda versions: tables.batches("lines", day, BATCH_LINES, LINE_COLUMNS, versions),
     )
     tried_other_days = (
         stamp.reference and pc.any(pc.is_in(counts["finding"], pa.array(_OFF_THE_RATE))).as_py()

@@ -59,7 +59,11 @@ class Period:
         return corpus
 
     def write_lines(self) -> int:
-        with self.tables.writing("lines", self.day, self.upstream("corpus")) as writer:
+        stamp = self.upstream("corpus")
+        if shard := self.snapshot.whole_shard(self.day):
+            with self.snapshot.folder.shard_source(shard, self.day, "lines") as source:
+                return self.tables.copy("lines", self.day, stamp, source)
+        with self.tables.writing("lines", self.day, stamp) as writer:
             batches = self.snapshot.rows(self.day, "lines")
             for lines in in_parallel(batches.__getitem__, range(len(batches))):
                 writer.write(lines)

@@ -1,7 +1,6 @@
 """Which wording governs a statement's lines."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
@@ -11,6 +10,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, whole
 from fx_pipeline.domain.inputs import Provision
+from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.pipeline.scan import Header
 from fx_pipeline.reading.schedule import clause_texts
 
@@ -60,11 +60,16 @@ def widest_span(header: Header) -> Span:
     )
 
 
+def prose_of(provisions: Iterable[Provision]) -> list[ClauseText]:
+    """The texts that a reader would be given."""
+    return [each.text for each in provisions if not (each.stated or each.question)]
+
+
 def within(provisions: Iterable[Provision], span: Span) -> list[Provision]:
     """Those that reach the span. An end beyond it is dropped, so a later amendment changes nothing."""
     first, last = span
     return [
-        replace(each, effective_to=None) if each.effective_to and each.effective_to >= last else each
+        each._replace(effective_to=None) if each.effective_to and each.effective_to >= last else each
         for each in provisions
         if (each.effective_from or first) <= last and (each.effective_to or last) >= first
     ]

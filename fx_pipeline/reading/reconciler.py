@@ -69,6 +69,8 @@ def _aimed_at_machine(text: ClauseText) -> str | None:
 
 def _cross_checked(text: ClauseText, grammar: Candidate, answers: Sequence[ModelAnswer]) -> Reading:
     """A model unseats the grammar only with a reading that passes the guards or that it gives twice."""
+    if not answers:
+        return Reading(text, "HIGH", "grammar", grammar)
     fields = type(grammar.terms).model_fields
     stated = grammar.terms.model_copy(update={name: None for name in _BEYOND_A_MODEL if name in fields})
     proposed = [answer for answer in answers if isinstance(answer, Candidate)]

@@ -18,6 +18,7 @@ from fx_pipeline.reading.sentences import split_sentences
 _LABEL = re.compile(r"\s*C\.?\s?([0-9]+)", re.IGNORECASE)
 
 
+@remembered
 def _clause_of(label: str) -> Clause | None:
     number = _LABEL.match(label)
     return next((clause for clause in CLAUSES if number and clause == f"C.{number[1]}"), None)

@@ -46,7 +46,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
 
 
 @remembered
-def _sentences_of(text: str) -> list[str]:
+def _sentences_of(printed: str) -> list[str]:
+    text = " ".join(printed.split())
     sentences, start = [], 0
     for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
@@ -61,7 +62,7 @@ def split_sentences(rows: Sequence[str]) -> list[str]:
     The end of a row ends no sentence, unless the clause is a list of bullets or of "Label: value" rows.
     """
     if len(rows) == 1:
-        return list(_sentences_of(" ".join(rows[0].split())))
+        return list(_sentences_of(rows[0]))
     printed = [row.split() for row in rows if row.strip()]
     is_list = bool(printed) and printed[0][0] in _BULLETS
     is_table = all(_LABELLED.fullmatch(" ".join(words)) for words in printed)

@@ -47,7 +47,7 @@ COLUMNS = [
     Column("Row", "text", 10, is_beneath=True),
 ]
 _KEPT = pa.schema([*map(FINDINGS.field, FINDING_COLUMNS), *map(LINES.field, _SHOWN), ("sheet_rate", TEXT)])
-_KINDS = pa.array([each.value for each in EXCEPTION_FINDINGS])
+_KINDS = [each.value for each in EXCEPTION_FINDINGS]
 
 
 class Evidence:
@@ -72,8 +72,8 @@ class Evidence:
         return places(table["statement_version"], self._statements["statement_version"])
 
     def _wanted(self, lines: pa.Table, findings: pa.Table, sheets: SheetRates | None) -> pa.Table:
-        rows = np.flatnonzero(is_among(findings["finding"], _KINDS.to_pylist()))
-        kinds = places(findings["finding"], _KINDS)[rows]
+        rows = np.flatnonzero(is_among(findings["finding"], _KINDS))
+        kinds = places(findings["finding"], pa.array(_KINDS))[rows]
         lacks_impact = ~present(findings["impact_minor"])[rows]
         for tally, own in ((self.found, kinds), (self.unmeasured, kinds[lacks_impact])):
             tally.update(dict(zip(EXCEPTION_FINDINGS, np.bincount(own).tolist(), strict=False)))

@@ -14,6 +14,12 @@ from fx_pipeline.reports.contrasts import PRINTED_COLUMNS, SheetRates, contrast
 
 Row = Mapping[str, Any]
 
+TOTALLED = [
+    *("status", "line_count", "conforming_count", "exception_count", "unresolved_count"),
+    *("settlement_currency", "minor_units", "over_settled_minor", "under_settled_minor"),
+]
+"""What `totals` reads of a statement."""
+
 _MOST_STATEMENTS = 100
 _MOST_ITEMS = 20
 _MOST_KEPT_LINES = 50_000

@@ -41,7 +41,9 @@ def measure(line: Applied, due: Due, wanted: Mask, contract: Contract) -> Costs:
 
     def on(day: Ints, wanted: Mask) -> tuple[Mask, Exact, Exact]:
         quote = sheets.quote(sheet, line.statement, (line.currency, line.settlement_currency), day, wanted)
-        value = (line.amount * quote.rate).replaced(~quote.is_found, Exact.of(1))
+        value = line.amount * quote.rate
+        # Where there is none, any value above zero keeps the division defined.
+        value = Exact(np.where(quote.is_found, value.numerator, 1), value.denominator)
         value_minor = value * line.minor_per_major
         return quote.is_found, value, (value_minor - line.settled_minor) / abs(value_minor) / PER_BASIS_POINT
 

@@ -11,7 +11,7 @@ from fx_pipeline.domain.terms import CurrencyTerms, Direction, MarkupTerms, Rate
 from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.calendars import Calendars
 from fx_pipeline.rulebook.exact import Exact
-from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, find, with_currency
+from fx_pipeline.rulebook.keys import CurrencyLists
 from fx_pipeline.rulebook.markup import Markups, direction_used, sign_of
 from fx_pipeline.rulebook.rate_date import DAY, RateDates
 from fx_pipeline.rulebook.rounding import ROUNDINGS
@@ -85,10 +85,7 @@ class Contract:
         self.markups = Markups(self.markup_terms, direction)
         self._rate_dates = RateDates(self.rate_terms, self.calendars)
 
-        listed = enumerate(terms.currencies for terms in self.currency_terms.terms)
-        self._listed = np.array(
-            [at * CURRENCIES + currency_number(code) for at, codes in listed for code in codes], np.int64
-        )
+        self._listed = CurrencyLists([terms.currencies for terms in self.currency_terms.terms])
         self._calendar = self.rate_terms.each(
             lambda terms: self.calendars.number(terms.calendar or DEFAULT), self.calendars.number(DEFAULT)
         )
@@ -129,7 +126,7 @@ class Contract:
         return Due(
             captured_day=captured_day,
             has_currencies=currency_term != ABSENT,
-            is_listed=find(with_currency(currency_term, applied.currency), self._listed) != ABSENT,
+            is_listed=self._listed.have(currency_term, applied.currency) & (currency_term != ABSENT),
             rate_reading=rate_reading,
             calendar=calendar,
             sheet=sheet,

@@ -2,13 +2,23 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
-from math import lcm
+from math import gcd, lcm
 from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, decimals_of, unscaled, whole, words_of
+from fx_pipeline.domain.columns import (
+    Column,
+    Ints,
+    Mask,
+    decimals_of,
+    has_units,
+    nullable,
+    unscaled,
+    whole,
+    words_of,
+)
 from fx_pipeline.rulebook.integers import add, constant, divide, fits, multiply, multiply_divide
 
 _WORD_BITS = 64
@@ -32,9 +42,7 @@ class Exact:
     def from_decimals(cls, column: Column) -> Self:
         """Nulls become zero. Stored rates have 18 decimals and mostly need 7, which keeps sums in int64."""
         column = whole(
-            column
-            if pa.types.is_decimal128(column.type)
-            else column.cast(pa.decimal128(38, column.type.scale))
+            column if has_units(column.type) else column.cast(pa.decimal128(38, column.type.scale))
         )
         if (units := unscaled(column)) is not None:
             spare = next(
@@ -53,15 +61,20 @@ class Exact:
 
     def to_decimals(self, kind: pa.DataType, known: Mask) -> Column:
         """To the nearest digit of `kind`. Null where not known, or too long for it."""
-        digits = (self * Exact.of(10**kind.scale)).split().nearest()
+        if not known.any():
+            return pa.nulls(len(known), kind)
+        factor, left = divmod(10**kind.scale, int(self.denominator[0])) if self._is_shared else (0, 1)
+        if left:
+            digits = self.split_times(Exact.of(10**kind.scale)).nearest()
+        else:
+            digits = multiply(self.numerator, constant(factor))
         if digits.dtype != object:
             return decimals_of(digits, kind, known)
         known = known & (abs(digits) < 10**kind.precision)
         digits = np.where(known, digits, 0)
         low = (digits & (2**_WORD_BITS - 1)).astype(np.uint64).view(np.int64)
         words = np.column_stack([low, (digits >> _WORD_BITS).astype(np.int64)])
-        buffers = [np.packbits(known, bitorder="little"), words]
-        return pa.Array.from_buffers(kind, len(known), [pa.py_buffer(each) for each in buffers])
+        return nullable(words, kind, known)
 
     def __getitem__(self, rows: Ints) -> "Exact":
         return Exact(self.numerator[rows], self.denominator if self._is_shared else self.denominator[rows])
@@ -74,7 +87,12 @@ class Exact:
 
     def __truediv__(self, other: "Exact") -> "Exact":
         """For a divisor above zero."""
-        return self * Exact(other.denominator, other.numerator)
+        mine, theirs = self.denominator, other.denominator
+        if self._is_shared and other._is_shared:
+            # Cancelling their powers of ten keeps the quotient in int64.
+            common = gcd(int(mine[0]), int(theirs[0]))
+            mine, theirs = constant(int(mine[0]) // common), constant(int(theirs[0]) // common)
+        return Exact(self.numerator, mine) * Exact(theirs, other.numerator)
 
     def __add__(self, other: "Exact") -> "Exact":
         if self._is_shared and other._is_shared:

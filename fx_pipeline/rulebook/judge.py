@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import ABSENT, Column, coded, constant, dates, table_of
+from fx_pipeline.domain.columns import ABSENT, Column, coded, constant, dates, nullable, table_of
 from fx_pipeline.domain.findings import BASIS_OF_CLAUSE, BASIS_OF_FINDING, Finding
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.settings import Settings
@@ -63,7 +63,7 @@ class Judge:
             **_finding_and_basis(verdicts),
             **(costs.columns if costs else {}),
             "citation": citations(lines, due, verdicts, self.contract),
-            "impact_minor": pa.array(impact_minor, mask=is_too_large | ~verdicts.has_impact),
+            "impact_minor": nullable(impact_minor, pa.int64(), verdicts.has_impact & ~is_too_large),
             "question": line_questions(line, due, verdicts, costs, is_too_large, self.contract),
             "rate_tolerance_bps": constant(self._settings.rate_tolerance_bps, schemas.BPS, len(lines)),
             "markup_tolerance_bps": constant(self._settings.markup_tolerance_bps, schemas.BPS, len(lines)),
@@ -72,12 +72,12 @@ class Judge:
 
     def _contract_readings(self, due: Due) -> dict[str, Column]:
         """A line in a currency that is not contracted has none."""
-        rule = np.where(due.is_unlisted, ABSENT, due.markup_rule)
+        is_judged = ~due.is_unlisted
         return {
-            "contract_rate_date": dates(due.rate_day, due.has_rate_day & ~due.is_unlisted),
-            "contract_markup_bps": coded(rule, self.contract.markups.bps_column).dictionary_decode(),
-            "contract_rounding": coded(np.where(due.is_unlisted, ABSENT, due.rounding), pa.array(ROUNDINGS)),
-            "markup_direction": coded(np.where(due.is_unlisted, ABSENT, due.direction), pa.array(DIRECTIONS)),
+            "contract_rate_date": dates(due.rate_day, due.has_rate_day & is_judged),
+            "contract_markup_bps": due.markup_bps.to_decimals(schemas.BPS, due.has_markup & is_judged),
+            "contract_rounding": coded(np.where(is_judged, due.rounding, ABSENT), pa.array(ROUNDINGS)),
+            "markup_direction": coded(np.where(is_judged, due.direction, ABSENT), pa.array(DIRECTIONS)),
         }
 
 
@@ -90,5 +90,5 @@ def _finding_and_basis(verdicts: Verdicts) -> dict[str, Column]:
         "basis": coded(basis, pa.array(_BASES)),
         "unresolved_terms": pa.array(_UNREAD_TERMS, schemas.TEXTS).take(verdicts.unread)
         if verdicts.unread.any()
-        else constant((), schemas.TEXTS, len(basis)),
+        else pa.ListArray.from_arrays(np.zeros(len(basis) + 1, np.int32), pa.array([], pa.string())),
     }

@@ -1,15 +1,16 @@
 """Packs currencies and days into integers, so that joining lines to terms is one hash look-up."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from datetime import date
 from math import prod
+from operator import mul
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, day_of, distinct, integers
+from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, day_of, distinct, integers
 
 CURRENCIES = 26**3
 _DAYS = 2**17
@@ -28,7 +29,23 @@ def currency_code(number: int) -> str:
 
 def currency_numbers(column: Column) -> Ints:
     codes, rows = distinct(column)
-    return np.array([currency_number(code) for code in codes.to_pylist()], np.int64)[rows]
+    return np.array([currency_number(code) for code in codes.to_pylist()], np.int64).take(rows)
+
+
+class CurrencyLists:
+    """Numbered lists of currencies. None lists them all, as does the one that ABSENT picks."""
+
+    def __init__(self, lists: Sequence[Collection[str] | None]) -> None:
+        named = {code for each in lists for code in each or ()}
+        columns = {code: column for column, code in enumerate(named, 1)}
+        self._column = np.zeros(CURRENCIES, np.int16)
+        self._column[list(map(currency_number, columns))] = list(columns.values())
+        self._has = np.repeat([[each is None] for each in [*lists, None]], len(columns) + 1, axis=1)
+        rows = [row for row, each in enumerate(lists) for _ in each or ()]
+        self._has[rows, [columns[code] for each in lists for code in each or ()]] = True
+
+    def have(self, number: Ints, currency: Ints) -> Mask:
+        return self._has.take(number * self._has.shape[1] + self._column.take(currency))  # type: ignore[no-any-return]
 
 
 def with_currency(owner: Ints, currency: Ints) -> Ints:
@@ -44,7 +61,7 @@ def without_day(key: int) -> tuple[int, date]:
     return owner, day_of(day - _DAYS_BEFORE_EPOCH)
 
 
-def for_each_case(work: Callable[..., Any], *columns: Ints) -> Any:
+def for_each_case(work: Callable[..., Any], *columns: Ints | Mask) -> Any:
     """`work(*columns)`, for work done row by row. Where few combinations occur, it sees each one once."""
     if not len(columns[0]):
         return work(*columns)
@@ -52,16 +69,18 @@ def for_each_case(work: Callable[..., Any], *columns: Ints) -> Any:
     sizes = [int(column.max()) - low + 1 for column, low in zip(columns, lows, strict=True)]
     if prod(sizes) * 2 > len(columns[0]):
         return work(*columns)
-    case = np.zeros(len(columns[0]), np.int64)
-    for column, low, size in zip(columns, lows, sizes, strict=True):
-        case = case * size + (column - low) if size > 1 else case
+    steps = [prod(sizes[at + 1 :]) * (size > 1) for at, size in enumerate(sizes)]
+    case = np.full(len(columns[0]), -sum(map(mul, lows, steps)))
+    for column, step in zip(columns, steps, strict=True):
+        if step:
+            case += column * step
     occurring = np.flatnonzero(np.bincount(case))
     answers = work(
         *(places + low for places, low in zip(np.unravel_index(occurring, sizes), lows, strict=True))
     )
     table = np.zeros(prod(sizes), answers.dtype)
     table[occurring] = answers
-    return table[case]
+    return table.take(case)
 
 
 def find(keys: Ints, among: Ints) -> Ints:

@@ -27,11 +27,10 @@ def line_questions(
     line: Applied, due: Due, verdicts: Verdicts, costs: Costs | None, is_too_large: Mask, contract: Contract
 ) -> Column:
     texts: list[str] = []
-    place = np.full(len(line.statement), ABSENT)
+    place = np.full(len(line.statement), ABSENT, np.int32)
 
     def ask(where: Mask, wording: Callable[..., str], *facts: Ints) -> None:
-        rows = np.flatnonzero(where & (place == ABSENT))
-        if rows.size:
+        if where.any() and (rows := np.flatnonzero(where & (place == ABSENT))).size:
             columns = [np.zeros(len(rows), np.int64), *(fact[rows] for fact in facts)]
             cases, case_of_row = np.unique(np.column_stack(columns), axis=0, return_inverse=True)
             place[rows] = len(texts) + case_of_row.ravel()

@@ -2,7 +2,7 @@
 
 from datetime import date
 from decimal import Decimal
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from fx_pipeline.domain.schemas import AMOUNT, BPS
 from fx_pipeline.domain.terms import Condition, Direction, MarkupTerms
 from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.exact import Exact
-from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, find, with_currency
+from fx_pipeline.rulebook.keys import CurrencyLists
 from fx_pipeline.rulebook.term_book import TermBook
 
 DIRECTIONS: tuple[Direction, ...] = get_args(Direction)
@@ -27,26 +27,17 @@ class Markups:
 
     def __init__(self, book: TermBook[MarkupTerms], default_direction: Direction | None) -> None:
         rules = [rule for terms in book.terms for rule in terms.rules]
-        whens = [rule.when for rule in rules]
+        # The closing entry of each array is what ABSENT picks.
+        whens = [*(rule.when for rule in rules), _ALWAYS]
         counts = book.each(lambda terms: len(terms.rules))
         self.first_rule = np.cumsum(counts) - counts
-        # The closing null is what ABSENT picks.
-        self.bps_column = pa.array([*(rule.bps for rule in rules), None], BPS)
-        self.bps = Exact.from_decimals(self.bps_column)
+        self.bps = Exact.from_decimals(pa.array([*(rule.bps for rule in rules), None], BPS))
 
-        self._has_condition = np.array([*(when != _ALWAYS for when in whens), False])
+        self._has_condition = np.array([when != _ALWAYS for when in whens])
         self._has_sizes = any(when.min_amount is not None or when.above_amount is not None for when in whens)
-        self._takes_any_currency = np.array([when.currencies is None for when in whens], bool)
-        self._currencies = np.array(
-            [
-                at * CURRENCIES + currency_number(code)
-                for at, when in enumerate(whens)
-                for code in when.currencies or ()
-            ],
-            np.int64,
-        )
-        self._takes_sales = np.array([when.kind != "refund" for when in whens], bool)
-        self._takes_refunds = np.array([when.kind != "sale" for when in whens], bool)
+        self._has_days = any(when.captured_from for when in whens)
+        self._currencies = CurrencyLists([when.currencies for when in whens])
+        self._takes_kind = np.array([[when.kind != "refund", when.kind != "sale"] for when in whens])
         self._at_least = _sizes([when.min_amount for when in whens])
         self._above = _sizes([when.above_amount for when in whens])
         self._from_day = np.array([day_number(when.captured_from or date.min) for when in whens], np.int64)
@@ -59,26 +50,23 @@ class Markups:
     def rule_for(self, applied: Applied, captured_day: Ints, term: Ints) -> Ints:
         """The first rule that holds; ABSENT where C.3 is unread. A clause's last rule always holds."""
         rule = np.where(term == ABSENT, ABSENT, self.first_rule[term])
-        rows = np.flatnonzero(self._has_condition[rule])
-        size, is_refund = abs(applied.amount), applied.is_refund
+        facts: tuple[Any, ...] = applied.currency, applied.is_refund, applied.amount, captured_day
+        # Most lines are settled by their first rule, so that one is tried without picking rows out.
+        fails = ~self._holds(rule, *facts)
+        rule += fails
+        rows = np.flatnonzero(fails & self._has_condition.take(rule))
         while rows.size:
-            holds = self._holds(
-                rule[rows], applied.currency[rows], is_refund[rows], size[rows], captured_day[rows]
-            )
-            rows = rows[~holds]
+            rows = rows[~self._holds(rule[rows], *(each[rows] for each in facts))]
             rule[rows] += 1
             rows = rows[self._has_condition[rule[rows]]]
         return rule
 
-    def _holds(self, rule: Ints, currency: Ints, is_refund: Mask, size: Exact, captured_day: Ints) -> Mask:
-        is_listed = find(with_currency(rule, currency), self._currencies) != ABSENT
-        holds = (
-            (self._takes_any_currency[rule] | is_listed)
-            & np.where(is_refund, self._takes_refunds[rule], self._takes_sales[rule])
-            & (captured_day >= self._from_day[rule])
-        )
+    def _holds(self, rule: Ints, currency: Ints, is_refund: Mask, amount: Exact, captured_day: Ints) -> Mask:
+        holds = self._currencies.have(rule, currency) & self._takes_kind.take(rule * 2 + is_refund)
+        if self._has_days:
+            holds &= captured_day >= self._from_day[rule]
         if self._has_sizes:
-            holds &= ~(self._at_least[rule] > size) & (size > self._above[rule])
+            holds &= ~(self._at_least[rule] > abs(amount)) & (abs(amount) > self._above[rule])
         return holds  # type: ignore[no-any-return]
 
 
@@ -88,7 +76,7 @@ def direction_used(stated: Ints, is_all_in: Mask) -> Ints:
 
 
 def sign_of(direction: Ints, is_refund: Mask) -> Ints:
-    return np.where((direction == ADDED) | ((direction == AGAINST_MERCHANT) & is_refund), 1, -1)
+    return ((direction == ADDED) | ((direction == AGAINST_MERCHANT) & is_refund)) * 2 - 1  # type: ignore[no-any-return]
 
 
 def factor(markup_bps: Exact, sign: Ints) -> Exact:

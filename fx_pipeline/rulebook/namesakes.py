@@ -16,7 +16,7 @@ Hashes = NDArray[np.unsignedinteger[Any]]
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _LOW_BYTES = np.array([2 ** (8 * count) - 1 for count in range(9)], np.uint64)
 _LONGEST_HASHED = 256
-_MOST_FLAG_BITS = 24
+_SPARE_FLAG_BITS, _MOST_FLAG_BITS = 8, 24
 
 
 def namesakes(batches: Batches, columns: Sequence[str], earlier: Batches = ()) -> Batches:
@@ -31,22 +31,22 @@ def namesakes(batches: Batches, columns: Sequence[str], earlier: Batches = ()) -
         ordered[filled : filled + len(own)] = own["hash"]
         filled += len(own)
     ordered.sort()
-    is_flagged = np.zeros(2 ** min(filled.bit_length() + 10, _MOST_FLAG_BITS), bool)
-    shared = ordered[1:][ordered[1:] == ordered[:-1]]
-    is_flagged[shared % len(is_flagged)] = True
-    count = 2 * len(shared)
+    shared = [ordered[1:][ordered[1:] == ordered[:-1]]]
     for own in in_parallel(_hashes, earlier if filled else ()):
         hashes.append(own)
         theirs = np.sort(own["hash"])
-        shared = theirs[ordered.take(ordered.searchsorted(theirs), mode="clip") == theirs]
-        is_flagged[shared % len(is_flagged)] = True
-        count += 2 * len(shared)
+        shared.append(theirs[ordered.take(ordered.searchsorted(theirs), mode="clip") == theirs])
+    count = 2 * sum(map(len, shared))
+    low_bits = 2 ** min(count.bit_length() + _SPARE_FLAG_BITS, _MOST_FLAG_BITS) - 1
+    is_flagged = np.zeros(low_bits + 1, bool)
+    for each in shared:
+        is_flagged[each & low_bits] = True
     del ordered, shared
     schema, buckets = pa.schema(map(LINES.field, columns)), count // BATCH_LINES + 1
 
     def flagged() -> Iterator[tuple[pa.Table, Ints]]:
         for number, own in enumerate(np.asarray(each["hash"]) for each in hashes):
-            if (places := np.flatnonzero(is_flagged.take(own % len(is_flagged)))).size:
+            if (places := np.flatnonzero(is_flagged.take(own & low_bits))).size:
                 lines = batches[number] if number < len(batches) else earlier[number - len(batches)]
                 found = declared(lines.select(columns).take(places), schema)
                 found = found.append_column("batch", [np.full(len(places), number)])

@@ -11,6 +11,7 @@ from fx_pipeline.domain.columns import ABSENT, MINUTE, Ints, Mask, distinct, fla
 from fx_pipeline.domain.terms import RateDateTerms
 from fx_pipeline.rulebook.calendars import Calendars
 from fx_pipeline.rulebook.integers import divide
+from fx_pipeline.rulebook.keys import for_each_case
 from fx_pipeline.rulebook.term_book import TermBook
 
 DAY = 24 * 60 * MINUTE
@@ -32,8 +33,14 @@ class RateDates:
             lambda terms: self._zones.index(terms.time_zone) if terms.time_zone else ABSENT, ABSENT
         )
         self._is_from_settlement = book.each(lambda terms: terms.anchor == "settlement").astype(bool)
-        self._offset = book.each(lambda terms: terms.offset)
-        self._roll = book.each(lambda terms: -1 if terms.closed_day == "previous" else 1)
+        # Many clauses differ only in their cut-off, and so count days in the same way.
+        ways = {(0, 0): 0}
+        self._way = book.each(
+            lambda terms: ways.setdefault(
+                (terms.offset, -1 if terms.closed_day == "previous" else 1), len(ways)
+            )
+        )
+        self._offset, self._roll = np.array(list(ways)).T
         self._late_from = book.each(_first_late_moment, DAY)
 
     def contract_clock(self, lines: pa.Table, term: Ints) -> Ints:
@@ -52,22 +59,29 @@ class RateDates:
 
     def of(self, lines: pa.Table, captured: Ints, term: Ints, calendar: Ints) -> RateDate:
         captured_day, time_of_day = divide(captured, np.array([DAY]))
-        is_from_settlement = self._is_from_settlement[term]
+        is_from_settlement = self._is_from_settlement.take(term)
         has_anchor = ~is_from_settlement | present(lines["settles"])
         anchor = np.where(is_from_settlement & has_anchor, integers(lines["settles"]), captured_day)
 
-        offset, late_from = self._offset[term], self._late_from[term]
-        on_time_steps = np.where(
-            offset != 0, offset, self._roll[term] * ~self._calendars.is_open(calendar, anchor)
-        )
-        # Past the cut-off, a capture takes the first Business Day after its date, closed or not.
-        steps = np.where(time_of_day >= late_from, 1, on_time_steps)
-        time_matters = (late_from > 0) & (late_from < DAY) & (on_time_steps != 1)
+        way, late_from = self._way.take(term), self._late_from.take(term)
+        lacks_time = ~flags(lines["captured_has_time"]) & (late_from > 0) & (late_from < DAY)
+        rows = np.flatnonzero(lacks_time)
+        lacks_time[rows] = self._on_time_steps(calendar[rows], anchor[rows], way[rows]) != 1
         return RateDate(
-            day=self._calendars.step(calendar, anchor, steps),
+            day=for_each_case(self._day, calendar, anchor, way, time_of_day >= late_from),
             lacks_settlement_date=~has_anchor,
-            lacks_capture_time=time_matters & ~flags(lines["captured_has_time"]),
+            lacks_capture_time=lacks_time,
         )
+
+    def _day(self, calendar: Ints, anchor: Ints, way: Ints, is_late: Ints) -> Ints:
+        # Past the cut-off, a capture takes the first Business Day after its date, closed or not.
+        return self._calendars.step(
+            calendar, anchor, np.where(is_late, 1, self._on_time_steps(calendar, anchor, way))
+        )
+
+    def _on_time_steps(self, calendar: Ints, anchor: Ints, way: Ints) -> Ints:
+        offset, roll = self._offset[way], self._roll[way] * ~self._calendars.is_open(calendar, anchor)
+        return np.asarray(np.where(offset != 0, offset, roll))
 
 
 def _utc_offsets(utc: Ints, zone: ZoneInfo) -> Ints:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.batches import Batches, Lazy, bucketed
-from fx_pipeline.domain.columns import ABSENT, Column, integers, places, with_column
+from fx_pipeline.domain.columns import ABSENT, Column, integers, nullable, places, with_column
 from fx_pipeline.domain.groups import group_codes, least
 from fx_pipeline.rulebook.namesakes import namesakes
 
@@ -35,7 +35,7 @@ def mark_repeats(batches: Batches) -> Batches:
         lines, repeats = batches[number], by_batch[number]
         earlier = np.full(len(lines), ABSENT)
         earlier[integers(repeats["place"])] = integers(repeats["first"])
-        return with_column(lines, "repeat_of_line", pa.array(earlier, mask=earlier == ABSENT))
+        return with_column(lines, "repeat_of_line", nullable(earlier, pa.int64(), earlier != ABSENT))
 
     return Lazy(len(batches), marked) if by_batch else batches
 

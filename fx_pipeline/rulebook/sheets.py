@@ -1,12 +1,23 @@
 """Reference rates, from statements' own sheets and shared ones. No day's rate stands in for another's."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Column, Ints, Mask, distinct, integers, present, whole
+from fx_pipeline.domain.columns import (
+    ABSENT,
+    Column,
+    Ints,
+    Mask,
+    day_number,
+    distinct,
+    integers,
+    present,
+    whole,
+)
 from fx_pipeline.domain.inputs import ECB, Reference
 from fx_pipeline.domain.schemas import RATE, RATES
 from fx_pipeline.rulebook.exact import Exact
@@ -40,6 +51,7 @@ class Sheets:
         self._reference = reference
         self._own_count = len(corpus)
         self._used: set[int] = set()
+        self._first_shared_key = _key(np.array(len(corpus)), np.array(0), np.array(day_number(date.min)))
         names, sheet = distinct(reference.rates["sheet"])
         # A row without a figure marks a day on which files disagree, and is a gap.
         has_figure = present(reference.rates["numerator"])
@@ -92,11 +104,11 @@ class Sheets:
         page = np.where(sheet == OWN, statement, self._page(sheet, np.where(is_ecb, _EUR, settlement)))
         needs_top = wanted & ~(is_ecb & (currency == _EUR))
         needs_bottom = wanted & is_ecb & (settlement != _EUR)
-        top = self._find(_key(page, currency, day), needs_top, sheet)
+        top = self._find(_key(page, currency, day), needs_top)
         is_found, rate = wanted & ~(needs_top & (top == ABSENT)), self._rates[top]
         if not needs_bottom.any():
             return Quote(is_found, rate, top)
-        bottom = self._find(_key(page, settlement, day), needs_bottom, sheet)
+        bottom = self._find(_key(page, settlement, day), needs_bottom)
         is_found &= ~(needs_bottom & (bottom == ABSENT))
         return Quote(is_found, rate / self._rates[bottom], np.where(needs_top, top, bottom))
 
@@ -118,9 +130,12 @@ class Sheets:
         """A page holds one sheet's prices in one currency. Statements' own sheets come first."""
         return self._own_count + with_currency(sheet, settlement)
 
-    def _find(self, keys: Ints, wanted: Mask, sheet: Ints) -> Ints:
-        self._used.update(pc.unique(pa.array(keys[wanted & (sheet != OWN)])).to_pylist())
-        return np.where(wanted, find(keys, self._keys), ABSENT)
+    def _find(self, keys: Ints, wanted: Mask) -> Ints:
+        # No key is negative, so an unwanted line finds nothing.
+        values, codes = distinct(pa.array(np.where(wanted, keys, ABSENT)))
+        asked = integers(values)
+        self._used.update(asked[asked >= self._first_shared_key].tolist())
+        return find(asked, self._keys).take(codes)
 
 
 def listed_rates(wanted: pa.Table, reference: Reference) -> pa.Table:

@@ -14,7 +14,7 @@ from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
 from fx_pipeline.store import objects
 from fx_pipeline.store.files import mark_of, readable
 from fx_pipeline.store.parquet import footer, groups_with, opened
-from fx_pipeline.store.tables import PeriodTables, Stamp
+from fx_pipeline.store.tables import PeriodTables, Stamp, by_group
 
 T = TypeVar("T")
 
@@ -82,12 +82,10 @@ class BrowsedTables(PeriodTables):
         return np.empty(0, np.int64)
 
     def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:
-        """The rows at these places, which are in ascending order."""
+        """It keeps the last few row groups, for the next page."""
         mark, metadata = self.mark(name, period), footer(readable(self.path(name, period)))
-        starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])
-        groups, parts = np.searchsorted(starts, places, side="right") - 1, []
-        for group in np.unique(groups).tolist():
-            rows = places[groups == group] - starts[group]
+        parts = []
+        for group, rows in by_group(metadata, places):
             steps = int(rows[-1]) // _STEP_ROWS + 1
             parts.append(
                 self._beginning(name, period, mark, group, tuple(columns), steps * _STEP_ROWS).take(rows)

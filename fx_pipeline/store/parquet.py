@@ -2,6 +2,8 @@
 
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
@@ -11,10 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.batches import Batches, Lazy
-from fx_pipeline.domain.columns import Column, as_declared
+from fx_pipeline.domain.columns import CODED, Column, as_declared
 from fx_pipeline.store.files import mark_of
 
-_CODED = pa.dictionary(pa.int32(), pa.string())
 _REPEATING = [
     *("statement", "merchant", "settlement_currency", "statement_version", "currency", "source_file"),
     *("source_sha256", "contract_rounding", "markup_direction", "finding", "basis"),
@@ -31,7 +32,7 @@ class Writer:
 
     def __init__(self, sink: Any, schema: pa.Schema, is_sorted: bool = True) -> None:
         self._stored = pa.schema(
-            each.with_type(_CODED) if each.name in _REPEATING else each for each in schema
+            each.with_type(CODED) if each.name in _REPEATING else each for each in schema
         )
         self._parquet = pq.ParquetWriter(
             sink,
@@ -41,6 +42,8 @@ class Writer:
             store_decimal_as_integer=True,
             store_schema=False,
         )
+        self._encoder = ThreadPoolExecutor(1)
+        self._encoding: Future[None] | None = None
         self.rows = 0
         self.note("ARROW:schema", b64encode(schema.serialize()).decode())
 
@@ -48,21 +51,32 @@ class Writer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._parquet.close()
+        with closing(self._parquet), self._encoder:
+            self._wait()
 
     def write(self, table: pa.Table) -> None:
+        """Another thread encodes it while the caller makes the next, so a fault shows on the next call."""
         columns = [_as_stored(table[each.name], each.type) for each in self._stored]
-        self._parquet.write_table(pa.Table.from_arrays(columns, schema=self._stored), self.group_rows)
+        self._wait()
+        self._encoding = self._encoder.submit(
+            self._parquet.write_table, pa.Table.from_arrays(columns, schema=self._stored), self.group_rows
+        )
         self.rows += len(table)
 
     def note(self, key: str, text: str) -> None:
+        self._wait()
         self._parquet.add_key_value_metadata({key: text})
+
+    def _wait(self) -> None:
+        encoding, self._encoding = self._encoding, None
+        if encoding:
+            encoding.result()
 
 
 def _as_stored(column: Column, kind: pa.DataType) -> Column:
     # Every row group repeats its dictionary, so one that is long for its rows is made anew.
     is_coded = pa.types.is_dictionary(column.type)
-    if kind == _CODED and not (
+    if kind == CODED and not (
         is_coded and all(len(each.dictionary) * 16 < len(column) for each in column.chunks)
     ):
         return pc.dictionary_encode(column.cast(pa.string()))
@@ -102,10 +116,9 @@ def groups_with(
     for number in range(metadata.num_row_groups):
         group = metadata.row_group(number)
         spans = ((group.column(paths.index(name)).statistics, ranges) for name, ranges in wanted.items())
+        bounds = ((known.min, known.max, ranges) for known, ranges in spans if known and known.has_min_max)
         if group.num_rows and all(
-            not (known and known.has_min_max)
-            or any(known.min <= high and low <= known.max for low, high in ranges)
-            for known, ranges in spans
+            any(least <= high and low <= most for low, high in ranges) for least, most, ranges in bounds
         ):
             yield number, start
         start += group.num_rows

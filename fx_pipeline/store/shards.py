@@ -14,8 +14,17 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from filelock import FileLock
 
-from fx_pipeline.domain.batches import Batches, Spool, in_line_order, in_parallel
-from fx_pipeline.domain.columns import BATCH_LINES, as_text, columns_of, integers, places, table_of, whole
+from fx_pipeline.domain.batches import Batches, Lazy, in_line_order, in_parallel
+from fx_pipeline.domain.columns import (
+    BATCH_LINES,
+    as_text,
+    columns_of,
+    integers,
+    places,
+    table_of,
+    whole,
+    with_column,
+)
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
 from fx_pipeline.domain.locations import is_remote
@@ -30,7 +39,8 @@ from fx_pipeline.store.files import (
     replacing,
     write_json,
 )
-from fx_pipeline.store.parquet import Writer, row_groups
+from fx_pipeline.store.parquet import footer, row_groups
+from fx_pipeline.store.tables import TableWriter
 
 _SHARED = [*STATEMENT_COLUMNS, "source_file", "source_sha256"]
 
@@ -105,9 +115,18 @@ class CatalogFolder:
         self, shard: str, period: date, name: str, columns: Sequence[str] | None = None
     ) -> Batches:
         """Text that repeats is dictionary-encoded."""
+        with self.shard_source(shard, period, name) as source:
+            return row_groups(source, columns)
+
+    def statement_count(self, shard: str, period: date) -> int:
+        with self.shard_source(shard, period, "corpus") as source:
+            return int(footer(source).num_rows)
+
+    @contextmanager
+    def shard_source(self, shard: str, period: date, name: str) -> Iterator[Any]:
         path = self.shard_path(shard, period, name)
         try:
-            return row_groups(readable(path), columns)
+            yield readable(path)
         except FileNotFoundError:
             raise self._missing(path) from None
 
@@ -131,30 +150,40 @@ def _sorted_lines(parsed: Parsed) -> Iterator[pa.Table]:
     corpus = parsed.corpus.select(_SHARED).sort_by(
         [("period_end", "ascending"), ("statement_version", "ascending")]
     )
-    labels = {name: whole(corpus[name]).dictionary_encode() for name in _SHARED if name != "period_end"}
 
-    def bare(lines: pa.Table) -> pa.Table:
+    sizes = enumerate(map(len, parsed.batches))
+    pieces = [(place, start) for place, size in sizes for start in range(0, size, BATCH_LINES)]
+
+    def bare(number: int) -> pa.Table:
+        place, start = pieces[number]
+        lines = parsed.batches[place].slice(start, BATCH_LINES)
         filled = {
             name: each
             for name, each in columns_of(lines).items()
-            if each.null_count < len(lines) and name not in _SHARED
+            if name == "source_text" or (each.null_count < len(lines) and name not in _SHARED)
         }
         owners = places(lines["statement_version"], corpus["statement_version"])
-        return pa.table(filled | {"owner": owners, "source_text": as_text(lines["source_text"])})
+        return pa.table(filled | {"owner": owners.astype(np.int32)})
 
-    pieces = (
-        each[at : at + BATCH_LINES] for each in parsed.batches for at in range(0, len(each), BATCH_LINES)
-    )
-    ordered = in_line_order(Spool(in_parallel(bare, pieces)), len(corpus))
-    for lines in in_parallel(ordered.__getitem__, range(len(ordered))):
-        shared = {name: each.take(lines["owner"]) for name, each in (columns_of(corpus) | labels).items()}
-        whole_lines = table_of(LINES, columns_of(lines) | shared, len(lines))
-        bounds = np.flatnonzero(np.diff(integers(shared["period_end"]), prepend=-1, append=-1))
-        yield from (whole_lines[start:end] for start, end in pairwise(bounds))
+    def spelled(lines: pa.Table) -> pa.Table:
+        return with_column(lines, "source_text", as_text(lines["source_text"]))
+
+    def whole_lines(lines: pa.Table) -> pa.Table:
+        # Each row group repeats its dictionaries, so they hold only this batch's statements.
+        owners = integers(lines["owner"])
+        own, rows = corpus[owners[0] : owners[-1] + 1], owners - owners[0]
+        shared = {name: whole(own[name]).dictionary_encode().take(rows) for name in _SHARED}
+        shared["period_end"] = own["period_end"].take(rows)
+        return table_of(LINES, columns_of(lines) | shared, len(lines))
+
+    ordered = in_line_order(Lazy(len(pieces), bare), len(corpus), spelled)
+    for lines in map(whole_lines, filter(len, in_parallel(ordered.__getitem__, range(len(ordered))))):
+        bounds = np.flatnonzero(np.diff(integers(lines["period_end"]), prepend=-1, append=-1))
+        yield from (lines[start:end] for start, end in pairwise(bounds))
 
 
 def _write_batches(target: Path, batches: Iterable[pa.Table], schema: pa.Schema) -> None:
-    with replacing(target) as draft, Writer(draft, schema) as writer:
+    with replacing(target) as draft, TableWriter(draft, schema) as writer:
         for batch in batches:
             writer.write(batch)
 

@@ -2,16 +2,20 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, astuple, dataclass
 from datetime import UTC, date, datetime
+from itertools import repeat
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from fx_pipeline.domain.columns import BATCH_LINES, digest, lines_of
+from fx_pipeline.domain.batches import in_parallel
+from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, digest, lines_of
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
@@ -28,13 +32,16 @@ from fx_pipeline.store.files import (
     replacing,
     write_json,
 )
-from fx_pipeline.store.parquet import Writer, footer, opened
+from fx_pipeline.store.parquet import Writer, footer, groups_with, opened
 
 _STAMP_KEY = b"fx_pipeline.stamp"
 KEPT_AT_KEY = b"fx_pipeline.kept_at"
 _NOTED_STAMPS = "stamps.json"
 _PERIOD_FILE = re.compile(r"period=(\d{4}-\d\d-\d\d)/data\.parquet")
 _VERSION = "statement_version"
+# A Parquet file opens with these bytes, and ends with its footer's length and the same again.
+_MAGIC, _TAIL_BYTES = b"PAR1", 8
+_COPY_BYTES = 2**22
 _EVIDENCE = ("corpus", "lines", "readings", "rates", "calendar_days", "findings", "causes", "statements")
 
 
@@ -65,6 +72,25 @@ class TableWriter(Writer):
     stamp: Stamp
     # A page that shows one line must read that line's whole row group.
     group_rows = 2**15
+
+
+def by_group(metadata: pq.FileMetaData, places: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each row group that holds some of these places, and where they lie in it."""
+    starts = np.cumsum([0, *(metadata.row_group(at).num_rows for at in range(metadata.num_row_groups))])
+    groups = np.searchsorted(starts, places, side="right") - 1
+    return ((group, places[groups == group] - starts[group]) for group in np.unique(groups).tolist())
+
+
+def _of_size(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.Table]:
+    waiting = None
+    for batch in batches:
+        table = pa.Table.from_batches([batch])
+        waiting = table if waiting is None else pa.concat_tables([waiting, table])
+        if len(waiting) >= size:
+            yield waiting.slice(0, size)
+            waiting = waiting.slice(size)
+    if waiting is not None and len(waiting):
+        yield waiting
 
 
 class PeriodTables:
@@ -131,22 +157,31 @@ class PeriodTables:
         return table
 
     def batches(
-        self, name: str, period: date, size: int, columns: Sequence[str] | None = None
+        self,
+        name: str,
+        period: date,
+        size: int,
+        columns: Sequence[str] | None = None,
+        versions: Sequence[str] | None = None,
     ) -> Iterator[pa.Table]:
         """Every batch but the last has `size` rows, so tables of the same lines stay in step.
 
-        Text that repeats is dictionary-encoded.
+        Text that repeats is dictionary-encoded. Given `versions`, it skips row groups that hold none.
         """
-        waiting = None
         with opened(readable(self.path(name, period))) as file:
-            for batch in file.iter_batches(size, columns=columns):
-                table = pa.Table.from_batches([batch])
-                waiting = table if waiting is None else pa.concat_tables([waiting, table])
-                if len(waiting) >= size:
-                    yield waiting.slice(0, size)
-                    waiting = waiting.slice(size)
-        if waiting is not None and len(waiting):
-            yield waiting
+            wanted = {} if versions is None else {_VERSION: [(each, each) for each in versions]}
+            groups = [group for group, _ in groups_with(file.metadata, wanted)]
+            rows = sum(file.metadata.row_group(group).num_rows for group in groups)
+            batches = _of_size(file.iter_batches(size, groups, columns), size)
+            # The next is decoded while the caller works on this one.
+            yield from in_parallel(next, repeat(batches, -(-rows // size)), workers=1)
+
+    def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:
+        """The rows at these places, which are in ascending order. Only their row groups are read."""
+        schema = pa.schema(map(TABLES[name].field, columns))
+        with opened(readable(self.path(name, period))) as file:
+            groups = by_group(file.metadata, places)
+            return concatenated((file.read_row_group(at, columns).take(rows) for at, rows in groups), schema)
 
     @contextmanager
     def writing(self, name: str, period: date | None, stamp: Stamp) -> Iterator[TableWriter]:
@@ -160,6 +195,23 @@ class PeriodTables:
     def write(self, name: str, period: date | None, stamp: Stamp, table: pa.Table) -> None:
         with self.writing(name, period, stamp) as writer:
             writer.write(table)
+
+    def copy(self, name: str, period: date, stamp: Stamp, source: Any) -> int:
+        """Takes the rows of a file that a TableWriter wrote, as they are encoded, and gives their count."""
+        with TableWriter(empty := pa.BufferOutputStream(), TABLES[name]) as writer:
+            writer.note(_STAMP_KEY.decode(), json.dumps(asdict(stamp)))
+        # The row groups lie where they lay in the source, so only the footer is new.
+        stamped, ending = footer(empty.getvalue()), pa.BufferOutputStream()
+        with pa.input_stream(source, compression=None) as file, replacing(self.path(name, period)) as draft:
+            stamped.append_row_groups(metadata := footer(file))
+            stamped.write_metadata_file(ending)
+            end = file.size() - metadata.serialized_size - _TAIL_BYTES
+            file.seek(0)
+            with draft.open("wb") as copy:
+                for start in range(0, end, _COPY_BYTES):
+                    copy.write(file.read_buffer(min(_COPY_BYTES, end - start)))
+                copy.write(ending.getvalue()[len(_MAGIC) :])
+        return int(metadata.num_rows)
 
     def remove(self, name: str, period: date) -> None:
         self.path(name, period).unlink(missing_ok=True)

@@ -5,9 +5,11 @@ from decimal import ROUND_DOWN, Decimal
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import fx_pipeline
+from fx_pipeline.analysis import rerun, screening
 from fx_pipeline.analysis.causes import find_causes
 from fx_pipeline.analysis.rerun import LINE_COLUMNS, Case
 from fx_pipeline.domain.behaviour import same_behaviour
@@ -269,7 +271,7 @@ def test_scattering_statements_over_batches_changes_nothing():
     lines = lines.take(random.Random(2).sample(range(len(lines)), len(lines)))
     passes = []
 
-    def batches():
+    def batches(_):
         passes.append(1)
         return (lines.slice(start, 500) for start in range(0, len(lines), 500))
 
@@ -277,6 +279,31 @@ def test_scattering_statements_over_batches_changes_nothing():
     assert find_causes(case, judged.statements, batches) == judged.causes
     assert len(set(judged.causes["merchant"].to_pylist())) == len(judged.statements)
     assert len(passes) == 3
+
+
+def test_the_short_cuts_of_the_search_change_nothing(monkeypatch):
+    rows = [
+        row
+        for name, (_, setup) in FAULTS.items()
+        if "all_in" not in setup
+        for row in run_rows(60, name, **setup)
+    ]
+    write_inbox([*rows, *run_rows(200, "M-amended", currencies=("CHF", "GBP", "USD"))])
+    Path("data/contracts/M-amended.toml").unlink()
+    write("data/contracts/M-amended/a.toml", f"effective_to = 2026-03-05\n{TERMS}")
+    write(
+        "data/contracts/M-amended/b.toml", "effective_from = 2026-03-06\n" + TERMS.replace('"GBP"', '"CHF"')
+    )
+
+    def causes():
+        return {record["merchant"]: record["causes"] for record in fx_pipeline.check("data")}
+
+    monkeypatch.setattr(screening, "_FEW_LINES", 0)
+    quick = causes()
+    assert all(quick.values())
+    monkeypatch.setattr(screening, "_FEW_LINES", 10**9)
+    monkeypatch.setattr(rerun, "_reach", lambda case, trials: (np.ones(len(case.corpus), bool), []))
+    assert causes() == quick
 
 
 def test_the_report_names_causes_and_row_output_never_looks_for_them(monkeypatch):

@@ -77,7 +77,7 @@ def test_every_cause_holds_when_the_rulebook_is_given_its_terms():
         period = misrun(seed, size, ("C.3", "C.2", "C.4", None)[(seed + number) % 4])
         _, lines, findings, statements = judged(period)
         case = Case(period.corpus, period.readings, period.reference, period.settings)
-        for cause in find_causes(case, statements, [lines].copy).to_pylist():
+        for cause in find_causes(case, statements, lambda _, own=lines: [own]).to_pylist():
             if "rate_shift" in cause["as_run"] or NO_CALENDAR in cause["as_run"]:
                 continue
             pairs = changes_under(cause, period, lines, findings)

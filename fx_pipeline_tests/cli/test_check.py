@@ -151,3 +151,18 @@ def test_out_never_writes_over_an_input():
     path = write("inbox/lines.csv", "mine")
     assert "among the inputs" in fx("check", "inbox", "--out", path).stderr
     assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize(("text", "code"), [(statement(), 0), (WRONG, 1), ("damaged", 2)])
+def test_the_quick_exit_keeps_the_output_the_code_and_every_exit_handler(text, code):
+    program = (
+        "import atexit, click; from fx_pipeline.cli.main import main; echo = click.echo\n"
+        "click.echo = lambda *a, **k: (echo(*a, **k), atexit.register(print, end='.'))\n"
+        "main()"
+    )
+    arguments = ["check", str(write("a.txt", text))]
+    ended = subprocess.run(
+        [sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=False
+    )
+    assert ended.returncode == code
+    assert ended.stdout.rstrip(".") == fx(*arguments).stdout and ended.stdout.endswith(".")

@@ -62,12 +62,18 @@ def check(line, found, repeats=()):
 
 def sampled(changes, size, seed="a", batch=7):
     lines, findings = tables(changes)
+    stored = {"lines": lines, "findings": findings}
     lines = pa.table([c.dictionary_encode() if c.type == pa.string() else c for c in lines], LINES.names)
 
     def batches(*columns):
         return ((lines[at : at + batch], findings[at : at + batch]) for at in range(0, len(lines), batch))
 
-    return sampled_disagreements(STATEMENTS, CLAUSES, batches, REFERENCE, Settings(sample_lines=size), seed)
+    def take(name, places, columns):
+        return stored[name].select(columns).take(places)
+
+    return sampled_disagreements(
+        STATEMENTS, CLAUSES, batches, take, REFERENCE, Settings(sample_lines=size), seed
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,16 @@ import shutil
 from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
+import pyarrow.parquet as pq
 import pytest
 
 from fx_pipeline.domain.settings import Settings, load_settings
 from fx_pipeline.pipeline.catalog.refresh import Catalog
+from fx_pipeline.pipeline.catalog.snapshot import Snapshot
+from fx_pipeline.store.tables import PeriodTables, TableWriter, stamp_of
 from fx_pipeline_tests.building import ALL_IN, RATE_FILE, TERMS_FILE, fx, line, query, statement, write
-from fx_pipeline_tests.nights import night
+from fx_pipeline_tests.nights import night, table
 
 A = statement([line()])
 B = statement([line(markup="210", settled="91.89")])
@@ -29,6 +33,33 @@ def test_a_late_file_redoes_its_own_period_however_old():
     assert night() == ([9], [])
     write("data/deep/er/late.txt", A)
     assert night() == ([6], [])
+
+
+def test_lines_copied_from_a_whole_shard_are_those_that_writing_them_gives(monkeypatch):
+    monkeypatch.setattr(TableWriter, "group_rows", 16)
+    write("data/lines.csv", table())
+    night()
+    copied = pq.read_table(path := ".fx-store/lines/period=2026-03-06/data.parquet", partitioning=None)
+    stamp = stamp_of(Path(path))
+    assert query("select count(distinct transaction) from {lines}") == [(50,)]
+    Path(path).unlink()
+    monkeypatch.setattr(Snapshot, "whole_shard", lambda *_: None)
+    assert night() == ([6], [])
+    assert pq.read_table(path, partitioning=None).equals(copied, check_metadata=True)
+    assert stamp_of(Path(path)) == stamp
+
+
+def test_stored_lines_are_read_from_just_the_row_groups_that_are_wanted(monkeypatch):
+    monkeypatch.setattr(TableWriter, "group_rows", 16)
+    write("data/lines.csv", table(32) + table(32).removeprefix(ALL_IN).replace("L-1,T", "L-2,U"))
+    night()
+    tables, day, columns = PeriodTables(Path(".fx-store")), date(2026, 3, 6), ["statement_version", "line"]
+    rows = tables.read("lines", day, columns).to_pylist()
+    batches = tables.batches("lines", day, 20, columns, [rows[-1]["statement_version"]])
+    assert [batch.to_pylist() for batch in batches] == [rows[32:52], rows[52:]]
+    assert list(tables.batches("lines", day, 20, columns, [])) == []
+    places = [0, 15, 16, 63]
+    assert tables.take("lines", day, np.array(places), columns).to_pylist() == [rows[at] for at in places]
 
 
 def test_archiving_moving_touching_and_copying_change_nothing():

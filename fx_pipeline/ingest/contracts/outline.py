@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.domain.remembering import remembered, remembered_for_a_template
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.contracts.reflow import Paragraph
 from fx_pipeline.ingest.contracts.shapes import Label
@@ -18,18 +17,13 @@ _DEEPEST = 12
 SIGNATURES = "Signatures"
 
 
-@dataclass
-class Section:
-    """The first section is the document itself. A parent comes before its children."""
+class _Head(NamedTuple):
+    """What opens a section."""
 
-    parent: int | None = None
-    annex: str = ""
-    """The schedule or annex that it is in, such as "schedule 4"."""
-    number: str = ""
-    heading: str = ""
-    page: int | None = None
-    is_ocr: bool = False
-    paragraphs: list[Paragraph] = field(default_factory=list)
+    kind: str
+    name: str
+    heading: str
+    level: int
 
 
 class _Open(NamedTuple):
@@ -38,29 +32,49 @@ class _Open(NamedTuple):
     level: int
 
 
-def outline(paragraphs: Sequence[Paragraph]) -> list[Section]:
-    sections = [Section()]
-    stack: list[_Open] = []
-    for paragraph in _without_annex_lists(paragraphs):
-        label, heading, body = _parts(paragraph.text, paragraph.is_heading, paragraph.cells)
-        if label or heading:
-            level = paragraph.level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)
-            opened = _Open(len(sections), label.kind if label else "", level)
-            stack = [] if heading == SIGNATURES else _still_open(stack, opened)[:_DEEPEST]
-            parent = stack[-1].section if stack else 0
-            name = label.name if label else ""
-            annex, number = (name, "") if opened.kind == "annex" else (sections[parent].annex, name)
-            sections.append(Section(parent, annex, number, heading, paragraph.page, paragraph.is_ocr))
-            if heading != SIGNATURES:
-                stack.append(opened)
+def outline(paragraphs: Sequence[Paragraph]) -> list[dict[str, Any]]:
+    """A record for each section. The first is the document itself, and a parent comes before its children."""
+    heads = []
+    sections: list[dict[str, Any]] = [{"heading": "", "page": None, "is_ocr": False, "paragraphs": []}]
+    for text, page, is_ocr, level, is_heading, cells, turns in _without_annex_lists(paragraphs):
+        head, body = _head_and_body(text, level, is_heading, cells)
+        if head:
+            heads.append(head)
+            sections.append({"heading": head.heading, "page": page, "is_ocr": is_ocr, "paragraphs": []})
         if body:
-            sections[-1].paragraphs.append(
-                paragraph if body == paragraph.text else paragraph._replace(text=body)
+            sections[-1]["paragraphs"].append(
+                {"text": body, "page": page, "is_ocr": is_ocr, "cells": list(cells), "turns": list(turns)}
             )
-    return sections
+    return [place | section for place, section in zip(_places(tuple(heads)), sections, strict=True)]
+
+
+@remembered_for_a_template
+def _places(heads: tuple[_Head, ...]) -> list[dict[str, Any]]:
+    """Each section's parent, its number, and the schedule or annex that it is in, such as "schedule 4"."""
+    places: list[dict[str, Any]] = [{"parent": None, "annex": "", "number": ""}]
+    stack: list[_Open] = []
+    for kind, name, heading, level in heads:
+        opened = _Open(len(places), kind, level)
+        stack = [] if heading == SIGNATURES else _still_open(stack, opened)[:_DEEPEST]
+        parent = stack[-1].section if stack else 0
+        annex, number = (name, "") if kind == "annex" else (places[parent]["annex"], name)
+        places.append({"parent": parent, "annex": annex, "number": number})
+        if heading != SIGNATURES:
+            stack.append(opened)
+    return places
 
 
 @remembered
+def _head_and_body(
+    text: str, level: int, is_heading: bool, cells: tuple[str, ...]
+) -> tuple[_Head | None, str]:
+    label, heading, body = _parts(text, is_heading, cells)
+    if not (label or heading):
+        return None, body
+    kind, name = (label.kind, label.name) if label else ("", "")
+    return _Head(kind, name, heading, level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)), body
+
+
 def _parts(text: str, is_heading: bool, cells: tuple[str, ...]) -> tuple[Label | None, str, str]:
     """A paragraph's number, its heading and its wording, any of which may be missing."""
     if shapes.SIGNING.match(text):

@@ -160,13 +160,22 @@ def _names_a_merchant(text: str) -> bool:
     return bool(_MERCHANTS.search(text))
 
 
+@remembered_whatever_the_digits
+def _may_tell(text: str) -> bool:
+    """False for most paragraphs."""
+    return bool(_has_year(text) or _says_how_long(text) or _names_a_merchant(text) or _statuses_said(text))
+
+
 def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order: str | None) -> Particulars:
     def dates(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
+        if not dating:
+            return []
         spellings = (each for text in texts for each in _spellings(text, pattern))
         return sorted({day.isoformat() for each in spellings for day in meanings(each, date_order)})
 
     texts = [each.text for each in paragraphs]
-    dating = [text for text in (*texts, *document.margins) if _has_year(text)]
+    telling = list(filter(_may_tell, texts))
+    dating = [text for text in (*telling, *document.margins) if _has_year(text)]
     opening = _opening(paragraphs)
     has_own_label = any(re.match("(?i)amendment effective date", text) for text in dating)
     of_others = {
@@ -185,10 +194,10 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
     return Particulars(
         title=" | ".join(text[:200] for text in dict.fromkeys([*titles, *subjects])),
         statuses=sorted(
-            _statuses(texts, [*opening, *document.margins])
+            _statuses(telling, [*opening, *document.margins])
             | ({"draft"} if document.has_tracked_changes else set())
         ),
-        merchants=_merchants([*texts, *document.margins]),
+        merchants=_merchants([*telling, *document.margins]),
         starts=dates(_STARTS, set(dating) - of_others) or dates(_OPENING_START, own_opening),
         ends=dates(
             _ENDS,
@@ -201,7 +210,7 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
             ),
         ),
         party=_party(opening),
-        months=_months(texts),
+        months=_months(telling, texts),
         dated=[] if dated and any(map(_SPEAKS_OF_START.search, texts)) else dated,
         other_dates=dates(OTHER_AGREEMENT, dating),
         is_ocr=any(
@@ -219,8 +228,8 @@ def _party(opening: Sequence[str]) -> str:
     return ""
 
 
-def _months(texts: Sequence[str]) -> int | None:
-    match = next(map(_LASTS.search, filter(_says_how_long, texts)), None)
+def _months(telling: Sequence[str], texts: Sequence[str]) -> int | None:
+    match = next(map(_LASTS.search, filter(_says_how_long, telling)), None)
     if not match or any(map(_GOES_ON.search, texts)):
         return None
     count = match["count"].lower()

@@ -10,7 +10,7 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.contracts.names import MERCHANT_LIST
 from fx_pipeline.ingest.contracts.outline import outline
 from fx_pipeline.ingest.contracts.particulars import particulars
-from fx_pipeline.ingest.contracts.reflow import Paragraph, paragraphs_of
+from fx_pipeline.ingest.contracts.reflow import paragraphs_of
 from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.documents.model import Document
 from fx_pipeline.ingest.documents.plain import read_plain
@@ -35,23 +35,14 @@ def read_contract_file(source: Source, settings: Settings) -> dict[str, Any]:
     paragraphs = paragraphs_of(document.rows)
     if not (paragraphs or document.doubts):
         raise BadInput("the document has no text", 1)
-    sections = [
-        vars(section) | {"paragraphs": [_paragraph_record(each) for each in section.paragraphs]}
-        for section in outline(paragraphs)
-    ]
     return {
         "type": "document",
         **vars(particulars(paragraphs, document, settings.date_order)),
         "date_order": settings.date_order,
-        "sections": sections,
+        "sections": outline(paragraphs),
         "doubts": document.doubts,
         "incomplete": document.lacks_ocr,
     }
-
-
-def _paragraph_record(paragraph: Paragraph) -> dict[str, Any]:
-    text, page, is_ocr, _, _, cells, turns = paragraph
-    return {"text": text, "page": page, "is_ocr": is_ocr, "cells": list(cells), "turns": list(turns)}
 
 
 def _document(source: Source, ending: str) -> Document:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from fx_pipeline.domain.remembering import lazy_pattern, remembered_whatever_the_digits
+from fx_pipeline.domain.remembering import lazy_pattern, remembered, remembered_whatever_the_digits
 from fx_pipeline.ingest.contracts import shapes
 from fx_pipeline.ingest.documents.model import Row
 
@@ -78,6 +78,7 @@ def _words_in(rows: Sequence[Row]) -> set[str]:
     return set(re.findall(r"[a-z]+(?:-[a-z]+)*", " ".join(row.text for row in rows).lower()))
 
 
+@remembered
 def _spaced(text: str) -> str:
     return " ".join(text.split())
 
@@ -98,7 +99,7 @@ def _stands_alone(row: Row, after: Row, width: int) -> bool:
         return False
     if after.text[:1].islower() and not shapes.is_item(after.text):
         return False
-    return after.is_spaced or row.text.isupper() or _are_fields(after) or _ends_early(row, after, width)
+    return after.is_spaced or row.text.isupper() or _is_labelled(after.text) or _ends_early(row, after, width)
 
 
 @remembered_whatever_the_digits
@@ -107,42 +108,53 @@ def _could_be_a_heading(printed: str) -> bool:
     return shapes.is_heading(text) and not (shapes.is_field(printed) and not shapes.label_of(text))
 
 
+@remembered
+def _is_marked(text: str) -> bool:
+    return bool(shapes.label_of(text) or shapes.SIGNING.match(text))
+
+
 def _carries_on(last: Row, row: Row, is_heading: bool, width: int) -> bool:
     text = _spaced(row.text)
     if text[0].islower() and not shapes.is_field(row.text):
         return True
-    is_marked = is_heading or bool(shapes.label_of(text) or shapes.SIGNING.match(text))
+    is_marked = is_heading or _is_marked(text)
     if shapes.is_finished(last.text):
         return not (row.is_spaced or is_marked or shapes.is_field(row.text))
     is_numbered_heading = is_heading and shapes.label_of(text)
     if (is_numbered_heading or _ends_early(last, row, width)) and not _HANGS.search(last.text[-20:]):
         return False
-    if _are_fields(last) and _ENDS_IN_VALUE.search(last.text[-20:]) and len(last.text) < _LONGEST_FIELD:
+    if _is_labelled(last.text) and _ENDS_IN_VALUE.search(last.text[-20:]) and len(last.text) < _LONGEST_FIELD:
         return False
-    is_marked = is_marked or _are_fields(last) or bool(_OPENS_SENTENCE.match(text))
+    is_marked = is_marked or _is_labelled(last.text) or bool(_OPENS_SENTENCE.match(text))
     is_set_apart = row.is_spaced and row.page == last.page
-    return not ((is_set_apart and is_marked) or (is_heading and row.level) or _are_fields(last, row))
+    are_fields = _is_labelled(last.text) and _is_labelled(row.text)
+    return not ((is_set_apart and is_marked) or (is_heading and row.level) or are_fields)
 
 
-def _are_fields(*rows: Row) -> bool:
-    return all(shapes.is_field(row.text) and ":" in row.text for row in rows)
+def _is_labelled(text: str) -> bool:
+    return ":" in text and shapes.is_field(text)
+
+
+@remembered
+def _alone(row: Row, is_heading: bool) -> Paragraph:
+    return Paragraph(_spaced(row.text).replace("\u00ad", ""), row.page, row.is_ocr, row.level, is_heading)
 
 
 def _joined(rows: list[Row], is_heading: bool, vocabulary: set[str]) -> Paragraph:
     first = rows[0]
     if len(rows) == 1 and not first.cells:
-        text = _spaced(first.text).replace("\u00ad", "")
-        return Paragraph(text, first.page, first.is_ocr, first.level, is_heading)
+        return _alone(first, is_heading)
     parts = [_spaced(first.text)]
     turns = []
+    is_ocr = first.is_ocr
     for last, row in pairwise(rows):
+        is_ocr |= row.is_ocr
         text = _spaced(row.text)
         parts[-1] = _row_end(parts[-1], text, vocabulary)
         turns += [len(parts)] * ((row.page or 0) - (last.page or 0))
         parts.append(text)
     parts = [part.replace("\u00ad", "") for part in parts]
     left = tuple([sum(map(len, parts[at:])) for at in turns])
-    is_ocr = any(row.is_ocr for row in rows)
     cells = tuple(map(_spaced, first.cells))
     return Paragraph("".join(parts), first.page, is_ocr, first.level, is_heading, cells, left)
 
@@ -161,10 +173,17 @@ def _row_end(text: str, following: str, vocabulary: set[str]) -> str:
     return text if is_compound and start + tail[0] not in vocabulary else text[:-1]
 
 
+@remembered
+def _is_contents(text: str) -> bool:
+    return bool(_CONTENTS.fullmatch(text))
+
+
 def _without_contents(rows: list[Row]) -> list[Row]:
     """An entry has a dotted leader, or follows a Contents heading and comes again further on."""
     dropped = {at for at, row in enumerate(rows) if row.text[-1].isdigit() and _LEADER.search(row.text[-40:])}
-    start = next((at for at, row in enumerate(rows) if _CONTENTS.fullmatch(row.text)), len(rows))
+    start = next((at for at, row in enumerate(rows) if _is_contents(row.text)), len(rows))
+    if start == len(rows) and not dropped:
+        return rows
     keys = [re.sub(r"\W+", "", row.text.lower()) for row in rows] if start < len(rows) else []
     last_seen = {key: at for at, key in enumerate(keys)}
     listed = set()

@@ -79,14 +79,17 @@ def without_item_marker(text: str) -> str:
     return text[match.end() :] if (match := _ITEM.match(text)) else text
 
 
+@remembered
 def is_item(text: str) -> bool:
     return _ITEM.match(text) is not None
 
 
+@remembered
 def is_field(text: str) -> bool:
     return _FIELD.match(text) is not None
 
 
+@remembered
 def is_finished(text: str) -> bool:
     return text.rstrip(CLOSING_QUOTES + ")]").endswith((".", ":", ";", "?", "!", "; and", "; or"))
 

@@ -43,11 +43,10 @@ def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
     summed = [found[name] for name in (*_GROSS, *_NET, *_FEES)]
     grid, set_aside = without_totals(grid, found["Creation Date"], found["Type"], summed, style)
-    grid.refuse_ragged()
     found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Type"], (_CREDITS + _DEBITS).__contains__)
     merchant, reference = found["Merchant Account"], found["Psp Reference"]
-    batch, booked = first_of(found, "Batch Number"), first_of(found, "Booking Date")
+    batch, booked = first_of(found, style, "Batch Number"), first_of(found, style, "Booking Date")
     dated = {"captured": found["Creation Date"]} | ({"settles": booked} if booked else {})
     moments = read_moments(dated, style, zoned="captured")
     captured = moments["captured"]

@@ -44,11 +44,10 @@ def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
     summed = [found["Processing Currency Amount"], found["Holding Currency Amount"]]
     grid, set_aside = without_totals(grid, found["Processed On"], found["Breakdown Type"], summed, style)
-    grid.refuse_ragged()
     found = LAYOUT.find(grid)
     kinds, is_payment = sort_rows(found["Breakdown Type"], _PAYMENT.fullmatch)
     entity, action, processed = (
-        first_of(found, "Client Entity ID", "Entity ID"),
+        first_of(found, style, "Client Entity ID", "Entity ID"),
         found["Action ID"],
         found["Processed On"],
     )
@@ -71,7 +70,7 @@ def read(grid: Grid, style: Style) -> Report:
         ("settled", numbers["settled"][0]),
     ):
         cells.require(values[ours], is_payment)
-    if name := first_of(found, "Client Entity Name", "Entity Name"):
+    if name := first_of(found, style, "Client Entity Name", "Entity Name"):
         values["merchant_name"] = name.labels()
     tell_mapping(
         style,

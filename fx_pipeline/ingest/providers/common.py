@@ -25,9 +25,12 @@ def currencies(presentment: Cells, settlement: Cells, is_payment: Mask) -> dict[
     }
 
 
-def first_of(found: Mapping[str, Cells], *names: str) -> Cells | None:
+def first_of(found: Mapping[str, Cells], style: Style, *names: str) -> Cells | None:
     """The first of these columns that the report has and fills."""
-    return next((found[name] for name in names if name in found and present(found[name].values).any()), None)
+    for cells in (found[name] for name in names if name in found):
+        if style.anywhere("values in", cells, cells.values.null_count < len(cells.rows)):
+            return cells
+    return None
 
 
 def tell_mapping(style: Style, title: str, **sources: Cells | str | None) -> None:

@@ -46,15 +46,15 @@ _MAX_OFFSET_MINUTES = 14 * 60
 def read(grid: Grid, style: Style) -> Report:
     found = LAYOUT.find(grid)
     grid, set_aside = without_totals(
-        grid, _created(found, grid), found["reporting_category"], [found["gross"]], style
+        grid, _created(found, grid, style), found["reporting_category"], [found["gross"]], style
     )
-    grid.refuse_ragged()
     found = LAYOUT.find(grid)
-    created, available = _created(found, grid), first_of(found, *_DATES[2:])
+    created, available = _created(found, grid, style), first_of(found, style, *_DATES[2:])
     kinds, is_payment = _sorted_rows(found)
-    account, reference = first_of(found, "connected_account", "account_id"), found["balance_transaction_id"]
+    account = first_of(found, style, "connected_account", "account_id")
+    reference = found["balance_transaction_id"]
     moments = read_moments(
-        {name: found[name] for name in _DATES if first_of(found, name)}, style, zoned="created"
+        {name: found[name] for name in _DATES if first_of(found, style, name)}, style, zoned="created"
     )
     money = {name: (found[name].only(is_payment), AMOUNT) for name in ("customer_facing_amount", "gross")}
     amount, gross = (
@@ -86,9 +86,10 @@ def read(grid: Grid, style: Style) -> Report:
     return Report("stripe", grid, values, kinds, _OTHER_CATEGORIES, set_aside)
 
 
-def _created(found: dict[str, Cells], grid: Grid) -> Cells:
-    if created := first_of(found, "created", "created_utc"):
+def _created(found: dict[str, Cells], grid: Grid, style: Style) -> Cells:
+    if created := first_of(found, style, "created", "created_utc"):
         return created
+    style.needs_whole_table()
     raise BadInput(
         f"{LAYOUT.title} needs rows with dates in the column created or created_utc", grid.header_row
     )

@@ -80,7 +80,7 @@ def read_rates(source: Source, sheet: str, settings: Settings) -> pa.Table:
         raise BadInput(
             _two_rates(table, first, second, is_elsewhere=False), table["source_row"][second].as_py()
         )
-    return table.take(np.unique(firsts))
+    return table.filter(firsts == np.arange(len(table)))
 
 
 def merge_rates(live: Sequence[pa.Table], archived: Sequence[pa.Table]) -> tuple[pa.Table, list[Refusal]]:
@@ -106,7 +106,7 @@ def merge_rates(live: Sequence[pa.Table], archived: Sequence[pa.Table]) -> tuple
         is_gap = np.isin(np.arange(len(table)), [first for first, _ in disputes])
         for name in ("numerator", "denominator"):
             table = with_column(table, name, pc.if_else(is_gap, None, table[name]))
-    return table.take(np.unique(firsts)), refusals
+    return table.filter(firsts == np.arange(len(table))), refusals
 
 
 def _pair_rates(grid: Grid, layout: Layout, sheet: str, style: Style) -> pa.Table:

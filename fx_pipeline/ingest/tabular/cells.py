@@ -21,6 +21,7 @@ from fx_pipeline.domain.columns import (
     flags,
     integers,
     is_among,
+    nullable,
     offsets_of,
     present,
     whole,
@@ -76,7 +77,7 @@ class Cells:
         firsts = least(np.arange(len(codes)), codes, len(values) + 1)[:-1]
         used = np.sort(firsts[firsts < len(codes)])
         places = np.searchsorted(used, firsts)
-        return self.take(used), pa.array(np.append(places, 0)[codes], mask=codes == ABSENT)
+        return self.take(used), nullable(np.append(places, 0).take(codes), pa.int64(), codes != ABSENT)
 
     def printed(self, place: int) -> str:
         return as_text(self.values.slice(place, 1))[0].as_py() or ""
@@ -158,7 +159,7 @@ class Cells:
 def joined(parts: Sequence[Cells]) -> Cells:
     """Only spreadsheets have origins, and they are read in one part."""
     values, rows = (
-        pa.concat_arrays([part.values for part in parts]),
+        pa.concat_arrays([as_text(part.values) if is_text(part.values) else part.values for part in parts]),
         np.concatenate([part.rows for part in parts]),
     )
     return Cells(parts[0].name, values, rows, parts[0].origins)

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.columns import (
+    INT64_DIGITS,
     Column,
     Ints,
     Mask,
@@ -17,6 +18,7 @@ from fx_pipeline.domain.columns import (
     flags,
     integers,
     largest,
+    offsets_of,
     present,
     unscaled,
 )
@@ -88,15 +90,34 @@ def from_plain(text: Column, size: Size, has_floats: bool) -> Plain | None:
     """The quick way, when every value is written like -1234.5 and none comes near a limit."""
     if utf8_of(text).translate(None, b"0123456789.-"):
         return None
-    lengths, points = integers(pc.binary_length(text)), integers(pc.find_substring(text, "."), -1)
-    decimals = np.where(points < 0, -1, lengths - points - 1)
+    lengths, is_known = integers(pc.binary_length(text)), present(text)
+    alike = _common_decimals(text, lengths, is_known)
+    if alike:
+        decimals = is_known * (alike + 1) - 1
+    else:
+        points = integers(pc.find_substring(text, "."), -1)
+        decimals = np.where(points < 0, -1, lengths - points - 1)
     wholes = lengths - decimals - 1 - flags(pc.starts_with(text, "-"))
     scale, digits = int(decimals.max(initial=0)), int(wholes.max(initial=1))
     is_coarse = has_floats and digits + max(scale, 2) > FLOAT_DIGITS
     if scale <= size.decimals and digits <= size.digits and not is_coarse:
+        kind = pa.decimal128(digits + scale, scale)
         with suppress(pa.ArrowInvalid):
-            return Plain(text.cast(pa.decimal128(digits + scale, scale)), wholes, decimals)
+            if alike and kind.precision <= INT64_DIGITS and (wholes > 0)[is_known].all():
+                # Arrow reads integers several times quicker than decimals.
+                units = pc.binary_replace_slice(text, -alike - 1, -alike, "").cast(pa.int64())
+                return Plain(decimals_of(integers(units), kind, is_known), wholes, decimals)
+            return Plain(text.cast(kind), wholes, decimals)
     return None
+
+
+def _common_decimals(text: Column, lengths: Ints, is_known: Mask) -> int:
+    """How many characters follow a point in every value, or else 0."""
+    first = text[int(is_known.argmax())].as_py() if is_known.any() else ""
+    if not (count := len(first.partition(".")[2])):
+        return 0
+    points = np.frombuffer(text.buffers()[2], np.uint8).take(offsets_of(text)[1:] - count - 1, mode="clip")
+    return count if (((points == ord(".")) & (lengths > count)) | ~is_known).all() else 0
 
 
 def from_text(cells: Cells, text: Column, size: Size) -> Column:

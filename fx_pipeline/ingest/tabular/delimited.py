@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from fx_pipeline.domain.columns import Ints, integers, whole
+from fx_pipeline.domain.columns import CODED, Ints, as_text, integers, whole
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.tabular.cells import Cells, trimmed, utf8_of
@@ -24,6 +24,7 @@ from fx_pipeline.ingest.tabular.grid import HEADER_ROWS, Fit, Grid, Opener, chec
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**17
+_SAMPLE_BYTES = 2**19
 _MOST_LINES_IN_A_CELL = 1000
 # A quote opens a cell only at its start, where S stands for the separator. Elsewhere it is a character.
 _CLOSED = rb'(?:[^"]++|(?<![^S\r\n])"(?:[^"]++|"")*+"|(?<=[^S\r\n])")*+'
@@ -64,11 +65,22 @@ def read_header(file: BinaryIO, fit: Fit) -> Header:
 def delimited_parts(file: BinaryIO, fit: Fit, part_bytes: int) -> Iterator[Opener]:
     """One part at least, each of whole records."""
     header = read_header(file, fit)
-    row = header.last_row + 1
+    row, repeating = header.last_row + 1, None
     while (content := _whole_records(file, header, part_bytes)) or row == header.last_row + 1:
-        yield partial(_grid, content, header, row)
+        if repeating is None:
+            repeating = _repeating(content, header) if len(content) >= part_bytes else []
+        yield partial(_grid, content, header, row, repeating)
         row += _line_ends(content) + (content[-1:] not in (b"\r", b"\n"))
         check_size(row - header.last_row - 1, 0)
+
+
+def _repeating(content: bytes, header: Header) -> list[int]:
+    """The columns of a large file that look quicker to read as codes. It changes no value."""
+    sample = content[: content.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    with suppress(pa.ArrowInvalid, UnicodeError):
+        columns = _body(sample, header.separator, len(header.names), [])[0].columns
+        return [place for place, each in enumerate(columns) if len(pc.unique(each)) * 2 < len(each)]
+    return []
 
 
 def _whole_records(file: BinaryIO, header: Header, size: int) -> bytes:
@@ -79,7 +91,12 @@ def _whole_records(file: BinaryIO, header: Header, size: int) -> bytes:
         # Arrow takes a quote for one only straight after the separator.
         return content.replace(separator + b' "', separator + b'"') if header.is_spaced else content
 
-    content = tight(file.read(size) + _rest_of_line(file))
+    start = file.tell()
+    # Measured first, since joining the rest of the line on would copy the whole part.
+    file.seek(size, io.SEEK_CUR)
+    size += len(_rest_of_line(file))
+    file.seek(start)
+    content = tight(file.read(size))
     if b'"' not in content:
         return content
     closed = re.compile(_CLOSED.replace(b"S", separator))
@@ -113,18 +130,20 @@ def _line_ends(content: bytes) -> int:
     return int(np.count_nonzero(is_end))
 
 
-def _grid(content: bytes, header: Header, first_row: int) -> Grid:
+def _grid(content: bytes, header: Header, first_row: int, repeating: list[int]) -> Grid:
     if not content.isascii():
         decode(content, first_row)
     names, is_later = header.names, first_row > header.last_row + 1
-    table, ragged = _body(content, header.separator, len(names))
+    table, ragged = _body(content, header.separator, len(names), repeating)
     columns = [whole(column) for column in table.columns]
     rows = np.arange(first_row, first_row + len(table))
     if b'"' in content:
         rows = _editor_rows(columns, rows, header.separator)
         if b'="' in content:
             # Exports write ="007" so that a spreadsheet keeps the zeros.
-            columns = [pc.replace_substring_regex(column, '^="([^"]*)"$', r"\1") for column in columns]
+            columns = [
+                pc.replace_substring_regex(as_text(column), '^="([^"]*)"$', r"\1") for column in columns
+            ]
     is_last_ragged = list(ragged) == [len(rows) - 1] and (is_later or len(rows) > 1)
     if is_last_ragged and not names[-1] and content[-1:] not in b"\r\n":
         _check_last_row(ragged[len(rows) - 1], len(names), int(rows[-1]))
@@ -167,10 +186,13 @@ def _dialect(head: str, fit: Fit) -> tuple[str, list[list[str]], list[int]]:
     return max(candidates, key=lambda each: (fit(each[1][-1]), len(each[1][-1])))
 
 
-def _body(content: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+def _body(
+    content: bytes, separator: str, width: int, repeating: list[int]
+) -> tuple[pa.Table, dict[int, list[str]]]:
     """Every record as text, empty ones too so that they can be counted, and the ragged ones by place."""
     names = [str(place) for place in range(width)]
-    schema = pa.schema(dict.fromkeys(names, pa.string()))
+    plain = dict.fromkeys(names, pa.string())
+    schema = pa.schema(plain)
     if not content:
         return schema.empty_table(), {}
     odd: dict[int, str] = {}
@@ -179,7 +201,7 @@ def _body(content: bytes, separator: str, width: int) -> tuple[pa.Table, dict[in
         odd[row.number - 1] = row.text
         return "skip"
 
-    def parse(handler: Any) -> pa.Table:
+    def parse(handler: Any, kinds: dict[str, pa.DataType]) -> pa.Table:
         return pyarrow.csv.read_csv(
             pa.BufferReader(content),
             # Arrow numbers the rows that it hands over only when it runs on one thread.
@@ -193,13 +215,13 @@ def _body(content: bytes, separator: str, width: int) -> tuple[pa.Table, dict[in
                 invalid_row_handler=handler,
             ),
             pyarrow.csv.ConvertOptions(
-                column_types=schema, check_utf8=False, strings_can_be_null=True, null_values=[""]
+                column_types=kinds, check_utf8=False, strings_can_be_null=True, null_values=[""]
             ),
         )
 
     with suppress(pa.ArrowInvalid):
-        return parse(None), {}
-    even = parse(set_aside)
+        return parse(None, plain | {names[place]: CODED for place in repeating}), {}
+    even = parse(set_aside, plain)
     records = {place: next(_records(text, separator), ([], 0))[0] for place, text in odd.items()}
     padded = [(cells + [""] * width)[:width] for cells in records.values()]
     extra = pa.table([[cells[place] for cells in padded] for place in range(width)], schema=schema)
@@ -212,9 +234,10 @@ def _editor_rows(columns: Sequence[Any], rows: Ints, separator: str) -> Ints:
     breaks = np.zeros(len(rows), np.int64)
     swallowed = np.zeros(len(rows), bool)
     for column in columns:
-        if b"\n" in (content := utf8_of(column)) or b"\r" in content:
-            counts = integers(pc.count_substring_regex(column, _LINE_END))
-            separators = integers(pc.count_substring(column, separator))
+        content = utf8_of(column.dictionary if column.type == CODED else column)
+        if b"\n" in content or b"\r" in content:
+            counts = integers(pc.count_substring_regex(as_text(column), _LINE_END))
+            separators = integers(pc.count_substring(as_text(column), separator))
             swallowed |= (counts > 0) & (separators >= len(columns) - 1)
             breaks += counts
     rows = rows + np.cumsum(breaks) - breaks

@@ -118,7 +118,7 @@ def check_size(rows: int, columns: int) -> None:
 def tidied(grid: Grid) -> Grid:
     """Without empty rows, and without the header where pasted exports repeat it."""
     named = [column for column in grid.columns if column.name]
-    dated = _date_places(grid.cells_at(0)) if len(grid.rows) else []
+    dated = _date_places(grid.cells_at(0)) if len(grid.rows) and grid.above else []
     for row, cells in enumerate(grid.above, 1):
         if dated and _date_places(cells) == dated and sum(map(bool, cells)) > len(named) / 2:
             raise BadInput(f"a row of data stands above the header in row {grid.header_row}", row)
@@ -127,7 +127,7 @@ def tidied(grid: Grid) -> Grid:
     if len(grid.rows) and not grid.is_later_part and _RULE.fullmatch("".join(grid.cells_at(0))):
         empty = np.append(empty, 0)
     headers = _rows_where(named, _repeats_name)
-    return replace(grid.without(np.union1d(empty, headers)), repeated_headers=len(headers))
+    return replace(grid.without(np.append(empty, headers)), repeated_headers=len(headers))
 
 
 def _date_places(cells: Sequence[str]) -> list[int]:

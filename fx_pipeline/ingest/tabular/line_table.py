@@ -57,7 +57,7 @@ def read(grid: Grid, style: Style) -> Report:
     wanted = layout(style.settings)
     whole_table = wanted.find(grid)
     totals, footers = find_non_lines(grid, whole_table)
-    grid = grid.without(np.union1d(totals, footers))
+    grid = grid.without(np.append(totals, footers))
     found = wanted.find(grid)
     may_lack = [found["note"].name] if "note" in found else []
     grid.refuse_ragged(may_lack, partial(style.anywhere, "even rows in", found["amount"]))

@@ -136,12 +136,14 @@ def _typed(cells: Cells, style: Style) -> Moments | None:
 def _iso(cells: Cells) -> Moments | None:
     """The quick way, for ISO 8601 with no zone."""
     if is_text(cells.values):
-        text = as_text(cells.computed())
+        firsts, places = cells.condensed() if pa.types.is_dictionary(cells.values.type) else (cells, None)
+        text = as_text(firsts.computed())
         with suppress(pa.ArrowInvalid):
             # Arrow is slow to fail, since it goes on to the end of the column.
             text[:100].cast(pa.timestamp("us"))
-            clock = integers(text.cast(pa.timestamp("us")))
-            return Moments(clock, present(text), integers(pc.binary_length(text)) > len("2026-03-31"))
+            read = text.cast(pa.timestamp("us")), pc.binary_length(text)
+            clock, lengths = (integers(each if places is None else each.take(places)) for each in read)
+            return Moments(clock, present(cells.values), lengths > len("2026-03-31"))
     return None
 
 

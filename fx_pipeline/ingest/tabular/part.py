@@ -1,6 +1,6 @@
 """What one part of a table holds of each statement, worked out without sight of the other parts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +15,9 @@ from fx_pipeline.domain.settings import how_to_set
 from fx_pipeline.ingest.tabular.currencies import minor_units
 from fx_pipeline.ingest.tabular.decimals import signs
 from fx_pipeline.ingest.tabular.moments import DAY
+from fx_pipeline.ingest.tabular.packing import packed
 from fx_pipeline.ingest.tabular.report import Report
-from fx_pipeline.ingest.tabular.skipping import Skipped, same_currency, skipped_rows
+from fx_pipeline.ingest.tabular.skipping import Key, Skipped, same_currency, skipped_rows
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.tabular.versions import CONTENT
 
@@ -39,61 +40,63 @@ class Part:
     owners: Ints
     order: Ints
     """Brings each statement's lines together."""
-    lines: dict[str, Column]
+    lines: pa.Table
 
 
 def part_of(report: Report, style: Style) -> Part:
     values, grid = report.values, report.grid
     is_same = report.is_payment & same_currency(values)
-    owners, founders, is_founding = _owners(report)
-    heads: dict[str, list[Any]] = {
-        name: values[name].take(founders).cast(pa.string()).to_numpy(zero_copy_only=False).tolist()
-        if name in values
-        else [None] * len(founders)
-        for name in (*KEY, "merchant_name")
-    }
+    groups, owners, founders, is_founding = _owners(report, style)
+
+    def texts(name: str, places: Ints) -> list[Any]:
+        if name not in values:
+            return [None] * len(places)
+        return values[name].take(places).cast(pa.string()).to_numpy(zero_copy_only=False).tolist()  # type: ignore[no-any-return]
+
+    def keys(places: Ints) -> Iterable[Key]:
+        return zip(*(texts(name, places) for name in KEY), strict=True)
+
+    heads = {name: texts(name, founders) for name in (*KEY, "merchant_name")}
     heads["minor_units"] = _minor_units(heads["settlement_currency"], grid.rows[founders], report, style)
     earliest, latest = _days(report, owners, len(founders), is_founding)
-    skipped = list(skipped_rows(report, is_same, owners, heads["minor_units"]))
+    skipped = list(skipped_rows(report, is_same, groups, keys, owners, heads["minor_units"]))
 
-    lines = {
+    typed = {
         name: whole(column)
         for name, column in values.items()
         if name in CONTENT and column.null_count < len(column)
     }
-    lines |= {"source_row": pa.array(grid.rows), "source_text": grid.cells()}
-    if not (is_line := report.is_payment & ~is_same).all():
-        owners, lines = owners[is_line], {name: column.filter(is_line) for name, column in lines.items()}
-    _check_rates(lines)
+    if "line" in typed:
+        typed["line"] = typed["line"].cast(pa.int64())
+    is_line = report.is_payment & ~is_same
+    _check_rates(typed, grid.rows, is_line)
+    lines = packed(typed | {"source_row": pa.array(grid.rows)}, [each.values for each in grid.columns])
+    if not is_line.all():
+        owners, lines = owners[is_line], lines.filter(is_line)
     return Part(report, heads, earliest, latest, skipped, owners, stable_order(owners, len(founders)), lines)
 
 
-def _owners(report: Report) -> tuple[Ints, Ints, Mask]:
-    """Each row's statement, each statement's first row, and the rows that give statements their dates.
+def _owners(report: Report, style: Style) -> tuple[Ints, Ints, Ints, Mask]:
+    """Each row's group and statement, each statement's first row, and the rows that date statements.
 
-    Payments make statements. A fee or payout whose key no payment shares joins its merchant's first.
-    A report with no payments at all makes one for each merchant.
+    Payments make statements, so a fee or payout may have none here. A report with no payments at all makes
+    one for each merchant.
     """
     values, is_founding = report.values, report.is_payment
     groups, count = group_codes([values[name] for name in KEY if name in values])
-    if not is_founding.any():
+    if not (is_founding.any() or style.is_part):
         groups, count = group_codes([values["merchant"]])
         is_founding = (
             present(values["merchant"]) & present(values["settlement_currency"]) & present(values["captured"])
         )
-    if len(is_founding) and not is_founding.any():
-        raise no_lines(report)
+        if len(is_founding) and not is_founding.any():
+            raise no_lines(report)
     places = np.flatnonzero(is_founding)
     firsts = least(places, groups[places], count)
     founders = np.sort(firsts[firsts < len(groups)])
     statement_of = np.full(count, ABSENT)
     statement_of[groups[founders]] = np.arange(len(founders))
-    owners = statement_of[groups]
-    if (is_stray := owners == ABSENT).any():
-        merchants, count = group_codes([values["merchant"]])
-        homes = least(np.arange(len(founders)), merchants[founders], count)
-        owners[is_stray] = np.where(homes < len(founders), homes, 0)[merchants[is_stray]]
-    return owners, founders, is_founding
+    return groups, statement_of[groups], founders, is_founding
 
 
 def no_lines(report: Report) -> BadInput:
@@ -126,9 +129,8 @@ def _days(report: Report, owners: Ints, count: int, is_founding: Mask) -> tuple[
     return np.column_stack(earliest), np.column_stack(latest)
 
 
-def _check_rates(lines: Mapping[str, Column]) -> None:
+def _check_rates(typed: Mapping[str, Column], rows: Ints, is_line: Mask) -> None:
     for name in ("rate", "all_in_rate"):
-        if name in lines and (is_bad := present(lines[name]) & (signs(lines[name]) <= 0)).any():
+        if name in typed and (is_bad := is_line & present(typed[name]) & (signs(typed[name]) <= 0)).any():
             place = int(is_bad.argmax())
-            cause = f"the rate {lines[name][place].as_py():f} is not above zero"
-            raise BadInput(cause, lines["source_row"][place].as_py())
+            raise BadInput(f"the rate {typed[name][place].as_py():f} is not above zero", int(rows[place]))

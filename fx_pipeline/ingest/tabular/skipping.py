@@ -1,7 +1,7 @@
 """Counts the rows that are not conversions, and asks about those that may hide one."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ from fx_pipeline.ingest.text.values import shown
 SAME_CURRENCY = "same currency"
 _MAX_QUESTIONS = 20
 
+Key = tuple[str | None, ...]
+"""A row's merchant, statement and settlement currency."""
+
 
 def same_currency(values: Mapping[str, Column]) -> Mask:
     currencies, codes = distinct(values["currency"])
@@ -25,9 +28,9 @@ def same_currency(values: Mapping[str, Column]) -> Mask:
 
 
 class Skipped(NamedTuple):
-    """Rows of one statement and kind: how many, the first, and what to ask about them, if anything."""
+    """Rows of one key and kind: how many, the first, and what to ask about them, if anything."""
 
-    owner: int
+    key: Key
     kind: str | None
     rows: int
     first_row: int
@@ -35,67 +38,94 @@ class Skipped(NamedTuple):
 
 
 def skipped_rows(
-    report: Report, is_same: Mask, owners: Ints, minor_units: Sequence[int]
+    report: Report,
+    is_same: Mask,
+    groups: Ints,
+    keys: Callable[[Ints], Iterable[Key]],
+    owners: Ints,
+    minor_units: Sequence[int],
 ) -> Iterator[Skipped]:
+    """Rows of a group belong to one statement. `keys` gives those of the rows at some places."""
+
+    def tally(groups: Ints, wanted: Mask) -> Iterator[tuple[Key, int, int]]:
+        """For each group among the wanted rows: its first row's key and place, and its size."""
+        chosen = np.flatnonzero(wanted)
+        _, firsts, sizes = np.unique(groups[chosen], return_index=True, return_counts=True)
+        return zip(keys(chosen[firsts]), chosen[firsts].tolist(), sizes.tolist(), strict=True)
+
     rows = report.grid.rows
     if report.kinds is None and not is_same.any():
         return
-    for owner, place, size in _tally(owners, is_same):
-        yield Skipped(owner, SAME_CURRENCY, size, rows[place])
-    for owner, place, size in _tally(owners, _looks_converted(report.values, is_same, owners, minor_units)):
+    for key, place, size in tally(groups, is_same):
+        yield Skipped(key, SAME_CURRENCY, size, rows[place])
+    for key, place, size in tally(groups, _looks_converted(report.values, is_same, owners, minor_units)):
         doubt = (
             f"settles in its own currency, {report.values['currency'][place].as_py()}, yet its rate is not 1 "
             "or its two amounts differ. Was it converted?"
         )
-        yield Skipped(owner, None, size, rows[place], doubt)
+        yield Skipped(key, None, size, rows[place], doubt)
     if report.kinds is not None:
         kinds, codes = distinct(report.kinds)
-        for _, place, size in _tally(owners.astype(np.int64) * len(kinds) + codes, ~report.is_payment):
+        for key, place, size in tally(groups * len(kinds) + codes, ~report.is_payment):
             kind = kinds[codes[place]].as_py()
             doubt = (
                 f"was skipped as {shown(kind)}, a kind that cannot be checked "
                 "and is not known to be harmless. Is it a conversion?"
             )
-            yield Skipped(
-                int(owners[place]), kind, size, rows[place], None if kind in report.known_kinds else doubt
-            )
+            yield Skipped(key, kind, size, rows[place], None if kind in report.known_kinds else doubt)
 
 
 class SkippedRows:
-    """Adds up the parts of a table. Rows that belong to no statement are counted with the first."""
+    """Adds up the parts of a table."""
 
     def __init__(self) -> None:
-        self._counts: Counter[tuple[int, str]] = Counter()
-        self._doubts: dict[tuple[int, str], tuple[int, int]] = {}
+        self.has_rows = False
+        self._counts: Counter[tuple[Key, str]] = Counter()
+        self._doubts: dict[tuple[Key, str], Skipped] = {}
 
-    def add(self, report: Report, skipped: Sequence[Skipped], numbers: Ints) -> None:
+    def add(self, report: Report, skipped: Sequence[Skipped]) -> None:
+        self.has_rows |= bool(skipped)
         for kind, size in {**report.set_aside, "repeated header": report.grid.repeated_headers}.items():
-            self._counts[0, kind] += size
+            self._counts[(None,), kind] += size
         for each in skipped:
-            owner = int(numbers[each.owner])
             if each.kind is not None:
-                self._counts[owner, each.kind] += each.rows
+                self._counts[each.key, each.kind] += each.rows
             if each.doubt:
-                first_row, earlier = self._doubts.get((owner, each.doubt), (each.first_row, 0))
-                self._doubts[owner, each.doubt] = first_row, earlier + each.rows
+                _gather(self._doubts, (each.key, each.doubt), each)
 
-    def by_statement(self, count: int) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
-        """For each statement, its skipped rows by kind and its questions."""
-        skipped: list[list[dict[str, Any]]] = [[] for _ in range(count)]
-        questions: list[list[str]] = [[] for _ in range(count)]
-        for (owner, kind), size in sorted((+self._counts).items()):
-            skipped[owner].append({"kind": kind, "rows": size})
-        for (owner, doubt), (first_row, size) in self._doubts.items():
-            if len(questions[owner]) < _MAX_QUESTIONS:
-                questions[owner].append(f"Row {first_row}{f', like {size - 1} more,' * (size > 1)} {doubt}")
+    def by_statement(self, numbers: Mapping[Key, int]) -> tuple[list[list[dict[str, Any]]], list[list[str]]]:
+        """For each statement, its skipped rows by kind and its questions.
+
+        Rows whose key no statement has go to their merchant's first statement, or else to the file's.
+        """
+        firsts = {key[0]: number for key, number in reversed(list(numbers.items()))}
+
+        def owner(key: Key) -> int:
+            return numbers.get(key, firsts.get(key[0], 0))
+
+        counts: Counter[tuple[int, str]] = Counter()
+        for (key, kind), size in self._counts.items():
+            counts[owner(key), kind] += size
+        doubts: dict[tuple[int, str], Skipped] = {}
+        for (key, doubt), each in self._doubts.items():
+            _gather(doubts, (owner(key), doubt), each)
+
+        skipped: list[list[dict[str, Any]]] = [[] for _ in numbers]
+        questions: list[list[str]] = [[] for _ in numbers]
+        for (number, kind), size in sorted((+counts).items()):
+            skipped[number].append({"kind": kind, "rows": size})
+        for each in sorted(doubts.values(), key=lambda each: (each.kind is not None, each.first_row)):
+            if len(own := questions[owner(each.key)]) < _MAX_QUESTIONS:
+                more = f", like {each.rows - 1} more," * (each.rows > 1)
+                own.append(f"Row {each.first_row}{more} {each.doubt}")
         return skipped, questions
 
 
-def _tally(groups: Ints, wanted: Mask) -> Iterator[tuple[int, int, int]]:
-    """Each group among the wanted rows, with its first row's place and its size."""
-    chosen = np.flatnonzero(wanted)
-    found, firsts, sizes = np.unique(groups[chosen], return_index=True, return_counts=True)
-    return zip(found.tolist(), chosen[firsts].tolist(), sizes.tolist(), strict=True)
+def _gather(gathered: dict[Any, Skipped], name: object, more: Skipped) -> None:
+    earlier = gathered.get(name, more._replace(rows=0))
+    gathered[name] = more._replace(
+        rows=earlier.rows + more.rows, first_row=min(earlier.first_row, more.first_row)
+    )
 
 
 def _looks_converted(

@@ -22,11 +22,12 @@ from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Parsed, Source
 from fx_pipeline.domain.schemas import CORPUS, LINES
 from fx_pipeline.ingest.tabular.cells import repeated
+from fx_pipeline.ingest.tabular.packing import cells_of
 from fx_pipeline.ingest.tabular.part import KEY, ROW_BITS, Part, no_lines
-from fx_pipeline.ingest.tabular.skipping import SkippedRows
+from fx_pipeline.ingest.tabular.skipping import Key, SkippedRows
 from fx_pipeline.ingest.tabular.style import Style
 from fx_pipeline.ingest.tabular.totals import Totals
-from fx_pipeline.ingest.tabular.versions import statement_versions
+from fx_pipeline.ingest.tabular.versions import CONTENT, statement_versions
 
 _DATED = re.compile(r"(19|20)[0-9]{2}[-_. ]?(0[1-9]|1[0-2])[-_. ]?(0[1-9]|[12][0-9]|3[01])")
 _NEVER = np.iinfo(np.int64).max
@@ -36,7 +37,7 @@ class Statements:
     """Keeps a few figures for each statement, and the lines in a spool."""
 
     def __init__(self, is_large: bool = False) -> None:
-        self._numbers: dict[tuple[str | None, ...], int] = {}
+        self._numbers: dict[Key, int] = {}
         self._heads: list[dict[str, Any]] = []
         self._earliest, self._latest = np.zeros((0, 2), np.int64), np.zeros((0, 3), np.int64)
         self._counts, self._last_lines = np.zeros(0, np.int64), np.zeros(0, np.int64)
@@ -51,7 +52,7 @@ class Statements:
         numbers = self._numbers_of(part)
         self._earliest[numbers] = np.minimum(self._earliest[numbers], part.earliest)
         self._latest[numbers] = np.maximum(self._latest[numbers], part.latest)
-        self._skipped.add(part.report, part.skipped, numbers)
+        self._skipped.add(part.report, part.skipped)
         if len(part.owners):
             numbered = {
                 "owner": numbers.astype(np.int32)[part.owners],
@@ -59,15 +60,19 @@ class Statements:
             }
             if (np.diff(part.owners) < 0).any():
                 numbered["order"] = part.order.astype(np.int32)
-            self._lines.append(pa.table(part.lines | numbered))
+            self._lines.append(
+                pa.table(columns_of(part.lines) | numbered, metadata=part.lines.schema.metadata)
+            )
 
     def parsed(self, source: Source, stem: str, style: Style) -> Parsed:
         """`stem` names the statements that the table does not name."""
         if not self._heads:
+            if self._skipped.has_rows:
+                style.needs_whole_table()
             raise self._no_lines
         self._totals.verify(style)
         heads = [self._head(number, stem) for number in range(len(self._heads))]
-        skipped, questions = self._skipped.by_statement(len(heads))
+        skipped, questions = self._skipped.by_statement(self._numbers)
         identities = [[head, len(asked)] for head, asked in zip(heads, questions, strict=True)]
         versions = statement_versions(identities, self._lines if self._is_in_order else self._sorted())
 
@@ -96,7 +101,7 @@ class Statements:
     def _line_numbers(self, part: Part, numbers: Ints) -> Ints:
         counts = np.bincount(part.owners, minlength=len(numbers))
         starts = np.cumsum(counts) - counts
-        if "line" in part.lines:
+        if "line" in part.lines.column_names:
             lines = integers(part.lines["line"])
             ordered, here = lines[part.order], counts > 0
             before = np.roll(ordered, 1)
@@ -121,8 +126,9 @@ class Statements:
         return dict(sorted((head | {"statement": name, "period_end": day_of(end)}).items()))
 
     def _sorted(self) -> Batches:
+        wanted = {*CONTENT, "owner", "source_row"}
         alike = mapped(
-            lambda batch: batch.select(sorted({*batch.column_names} - {"source_text", "order"})), self._lines
+            lambda batch: batch.select(sorted(wanted.intersection(batch.column_names))), self._lines
         )
         return Spool(map(_without_twins, in_line_order(alike, len(self._heads))))
 
@@ -150,11 +156,16 @@ def _for_lines(labels: Column, owners: Column) -> Column:
 def _with_statements(batches: Batches, corpus: pa.Table, source: Source) -> Batches:
     labels = {name: whole(corpus[name]).dictionary_encode() for name in (*KEY, "statement_version")}
     file = {"source_file": source.name, "source_sha256": source.sha256}
+    ends = whole(corpus["period_end"])
 
     def whole_lines(batch: pa.Table) -> pa.Table:
         columns, owners = columns_of(batch), whole(batch["owner"])
         columns |= {name: _for_lines(each, owners) for name, each in labels.items()}
         columns |= {name: repeated(text, len(batch)) for name, text in file.items()}
-        return table_of(LINES, columns | {"period_end": corpus["period_end"].take(owners)}, len(batch))
+        columns |= {
+            "period_end": pc.take(ends, owners, boundscheck=False),
+            "source_text": cells_of(batch),
+        }
+        return table_of(LINES, columns, len(batch))
 
-    return mapped(whole_lines, batches)
+    return [whole_lines(batches[0])] if len(batches) == 1 else mapped(whole_lines, batches)

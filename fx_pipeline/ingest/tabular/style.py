@@ -18,6 +18,10 @@ Evidence = dict[tuple[str, str], Sighting]
 """By topic and value, such as ("mark", ",") or ("day", "13/03/2026")."""
 
 
+class NeedsWholeTable(Exception):
+    """A part has met something that only the whole table can settle."""
+
+
 @dataclass
 class Style:
     """A large table is read in parts, each with a style of its own.
@@ -30,6 +34,7 @@ class Style:
     favours_point: bool = False
     may_span_years: bool = False
     """True of calendars and lists of contracts. Lines and rates lie close together."""
+    is_part: bool = False
     known: Evidence = field(default_factory=dict)
     found: Evidence = field(default_factory=dict)
     choices: set[tuple[str, object]] = field(default_factory=set)
@@ -70,6 +75,10 @@ class Style:
         if len(cells.rows):
             self.choices.add((topic, holds))
         return holds
+
+    def needs_whole_table(self) -> None:
+        if self.is_part:
+            raise NeedsWholeTable
 
     def join(self, part: "Style") -> None:
         for key, sighting in part.found.items():

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Context, Decimal
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -102,20 +103,25 @@ def _is_footer(cells: Sequence[str]) -> bool:
 def without_totals(
     grid: Grid, dates: Cells, types: Cells, summed: Sequence[Cells], style: Style
 ) -> tuple[Grid, dict[str, int]]:
-    """A provider's report less the totals and footers that a person added, and their counts."""
+    """A provider's report less any totals and footers that a person added, and their counts."""
 
     def is_total(place: int) -> bool:
         if kind := types.printed(place):
             return bool(_LABEL.search(kind))
         return any(map(_LABEL.search, grid.cells_at(place))) or any(each.printed(place) for each in summed)
 
+    # Additions are made in spreadsheets, so a report that has any is small enough to hold.
+    if not len(grid.rows) or len(_undated(dates.values)):
+        style.needs_whole_table()
     totals, footers = _non_lines(grid, dates, is_total, dates_are_required=False)
-    added = np.union1d(totals, footers)
+    added = np.append(totals, footers)
     if len(totals):
         others = np.delete(np.arange(len(grid.rows)), added)
         lines = read_numbers({cells.name: (cells.take(others), AMOUNT) for cells in summed}, style)
         verify_totals({cells.name: cells.take(totals) for cells in summed}, lines, grid.rows[others], style)
-    return grid.without(added), {"totals": len(totals), "footer": len(footers)}
+    grid = grid.without(added)
+    grid.refuse_ragged(anywhere=partial(style.anywhere, "even rows in", grid.columns[0]))
+    return grid, {"totals": len(totals), "footer": len(footers)}
 
 
 class Totals:

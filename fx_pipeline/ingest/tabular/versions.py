@@ -26,8 +26,10 @@ from fx_pipeline.domain.schemas import LINES
 
 CONTENT = LINES.names[LINES.names.index("line") : LINES.names.index("repeat_of_line")]
 
-Spelling = Callable[[Column, Ints | slice, Ints], tuple[Any, Ints]]
-"""From a column, the order of its rows and some places in that order, to bytes and those places in them."""
+Order = Ints | slice
+Spelling = Callable[[Column, pa.DataType, Order, Ints], tuple[Any, Ints]]
+"""From a column, its declared type, the order of its rows and some places in that order, to bytes and those
+places in them."""
 
 
 def statement_versions(heads: Sequence[Any], batches: Batches) -> list[str]:
@@ -50,20 +52,22 @@ class _Digests:
         self._sizes = np.zeros(len(heads), np.int64)
         self._known = {name: np.zeros(len(heads), np.int64) for name in CONTENT}
         for batch in batches:
-            owners = integers(batch["owner"])[_order(batch)]
-            bounds = np.flatnonzero(np.diff(owners, prepend=-1, append=-1))
-            self._runs.append((owners[bounds[:-1]], bounds))
+            owners = integers(batch["owner"])
+            ordered = owners[_order(batch)]
+            bounds = np.flatnonzero(np.diff(ordered, prepend=-1, append=-1))
+            self._runs.append((ordered[bounds[:-1]], bounds))
             sizes = np.bincount(owners, minlength=len(heads))
             self._sizes += sizes
             for name in self._known.keys() & batch.column_names:
-                filled = integers(batch["owner"])[present(batch[name])] if batch[name].null_count else None
+                filled = owners[present(batch[name])] if batch[name].null_count else None
                 self._known[name] += sizes if filled is None else np.bincount(filled, minlength=len(heads))
 
     def add_column(self, name: str) -> None:
         """A column that is empty for a statement counts as one that its file does not have."""
         known = self._known[name]
-        for owner in np.flatnonzero(known).tolist():
-            self.each[owner].update(f"{name} {known[owner]} {self._sizes[owner]} ".encode())
+        counts = zip(self.each, known.tolist(), self._sizes.tolist(), strict=True)
+        for digest, filled, size in counts if known.any() else ():
+            digest.update(f"{name} {filled} {size} ".encode() if filled else b"")
         self._feed(name, (known > 0) & (known < self._sizes), _presence)
         self._feed(name, known > 0, _values)
         if pa.types.is_string(LINES.field(name).type):
@@ -77,34 +81,43 @@ class _Digests:
 
     def _spelled(self, name: str, wanted: Mask, spell: Spelling, place: int) -> tuple[memoryview, Any]:
         (owners, bounds), batch, kind = self._runs[place], self._batches[place], LINES.field(name).type
-        column = (
-            as_declared(whole(batch[name]), kind)
-            if name in batch.column_names
-            else pa.nulls(len(batch), kind)
-        )
-        content, starts = spell(column, _order(batch), bounds)
+        column = whole(batch[name]) if name in batch.column_names else pa.nulls(len(batch), kind)
+        content, starts = spell(column, kind, _order(batch), bounds)
         spans = (each[wanted[owners]].tolist() for each in (owners, starts[:-1], starts[1:]))
         return memoryview(content), zip(*spans, strict=True)
 
 
-def _order(batch: pa.Table) -> Ints | slice:
-    return integers(batch["order"]) if "order" in batch.column_names else slice(None)
+def _order(batch: pa.Table) -> Order:
+    return np.asarray(batch["order"]) if "order" in batch.column_names else slice(None)
 
 
-def _presence(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
+def _ordered(column: Column, kind: pa.DataType, order: Order) -> Column:
+    """Put in order before it is widened, since that moves fewer bytes."""
+    return as_declared(
+        column if isinstance(order, slice) else pc.take(column, order, boundscheck=False), kind
+    )
+
+
+def _presence(column: Column, kind: pa.DataType, order: Order, places: Ints) -> tuple[Any, Ints]:
     return present(column)[order], places
 
 
-def _values(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
+def _values(column: Column, kind: pa.DataType, order: Order, places: Ints) -> tuple[Any, Ints]:
     """A fixed-width value for each row, and zero for a null. For text it is the length."""
-    if pa.types.is_string(column.type):
-        return np.diff(offsets_of(column.fill_null("") if column.null_count else column))[order], places
-    if pa.types.is_decimal(column.type):
-        return words_of(column).view("V16").ravel()[order].view(np.uint8), 16 * places
-    return integers(column)[order], places
+    if pa.types.is_string(kind):
+        return integers(_ordered(_lengths(column), pa.int32(), order)).astype(np.int32), places
+    if pa.types.is_decimal(kind):
+        return words_of(_ordered(column, kind, order)).ravel(), 2 * places
+    return integers(_ordered(column, kind, order)), places
 
 
-def _text(column: Column, order: Ints | slice, places: Ints) -> tuple[Any, Ints]:
-    text = column.fill_null("") if column.null_count else column
-    text = text if isinstance(order, slice) else pc.take(text, order, boundscheck=False)
+def _lengths(text: Column) -> Column:
+    if pa.types.is_dictionary(text.type):
+        return pc.binary_length(text.dictionary).take(text.indices)
+    return pc.binary_length(text)
+
+
+def _text(column: Column, kind: pa.DataType, order: Order, places: Ints) -> tuple[Any, Ints]:
+    text = _ordered(column, kind, order)
+    text = text.fill_null("") if text.null_count else text
     return text.buffers()[2] or b"", offsets_of(text)[places]

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime
+from functools import partial
 from typing import NamedTuple
 
 from fx_pipeline.domain import limits
@@ -9,7 +10,7 @@ from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.ingest.text.doubts import looks_like_a_line
 from fx_pipeline.ingest.text.rows import each_row
-from fx_pipeline.ingest.text.sections import Row, Section
+from fx_pipeline.ingest.text.sections import Row, Section, quick_maker
 from fx_pipeline.ingest.text.values import (
     parse_currency,
     parse_date,
@@ -43,6 +44,9 @@ class Line(NamedTuple):
     source_text: str
 
 
+_made = quick_maker(Line)
+
+
 def read_lines(section: Section, settlement: str, units: dict[str, int]) -> list[Line]:
     columns = f"{_LINE_COLUMNS} {settlement.lower()}"
     rows = []
@@ -51,7 +55,7 @@ def read_lines(section: Section, settlement: str, units: dict[str, int]) -> list
             rows.append(row)
         elif row.text.lower().removesuffix(" note") != columns:
             raise BadInput(f"the column names are not those of the layout: {columns} note", row.number)
-    lines = each_row(rows, lambda row: _line(row, settlement, units))
+    lines = each_row(rows, partial(_line, settlement, units))
     for expected, line in enumerate(lines, 1):
         if line.line != expected:
             cause = f"line {line.line} stands where line {expected} should: a row is missing or out of order"
@@ -61,32 +65,40 @@ def read_lines(section: Section, settlement: str, units: dict[str, int]) -> list
     return lines
 
 
-def _line(row: Row, settlement: str, units: dict[str, int]) -> Line:
-    cells = row.text.split(" ", 11)
-    if len(cells) < 11 or not _LINE_NUMBER.fullmatch(cells[0]):
-        raise ValueError(f"malformed settlement line {shown(row.text)}: a column is missing or out of place")
-    number, transaction, day, clock, settles, code, amount, rate_date, rate, markup, settled = cells[:11]
+def _line(settlement: str, units: dict[str, int], row: Row) -> Line:
+    row_number, page, printed, text = row
+    cells = text.split(" ", 11)
+    if len(cells) < 11 or (number := _line_number(cells[0])) is None:
+        raise ValueError(f"malformed settlement line {shown(text)}: a column is missing or out of place")
+    _, transaction, day, clock, settles, code, amount, rate_date, rate, markup, settled = cells[:11]
     currency = parse_currency(code)
     note = cells[11] if len(cells) > 11 else None
     if note:
         _refuse_spill(row, settled, note)
     at = parse_time(clock)
-    return Line(
-        int(number),
-        transaction,
-        datetime.combine(parse_date(day), at),
-        parse_date(settles),
-        currency,
-        parse_number(amount, f"{currency} amount", limits.AMOUNT_DIGITS, units.get(currency, 8)),
-        parse_date(rate_date),
-        parse_rate(rate),
-        _markup(markup),
-        parse_number(settled, f"settled {settlement} amount", limits.AMOUNT_DIGITS, units[settlement]),
-        note,
-        row.page,
-        row.number,
-        row.printed.strip(),
+    return _made(
+        (
+            number,
+            transaction,
+            datetime.combine(parse_date(day), at),
+            parse_date(settles),
+            currency,
+            parse_number(amount, f"{currency} amount", limits.AMOUNT_DIGITS, units.get(currency, 8)),
+            parse_date(rate_date),
+            parse_rate(rate),
+            _markup(markup),
+            parse_number(settled, f"settled {settlement} amount", limits.AMOUNT_DIGITS, units[settlement]),
+            note,
+            page,
+            row_number,
+            printed.strip(),
+        )
     )
+
+
+@remembered
+def _line_number(text: str) -> int | None:
+    return int(text) if _LINE_NUMBER.fullmatch(text) else None
 
 
 @remembered

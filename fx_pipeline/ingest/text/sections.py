@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
 from fx_pipeline.domain.errors import BadInput
@@ -21,6 +21,7 @@ SIGN_OFF = "SIGN-OFF"
 END = "END OF STATEMENT"
 
 _LONGEST_SHARED_CHARACTERS = 2**14
+_BLANK = "-=_ \t\x1a"
 _REQUIRED = (HEADER, CALENDAR, MINOR_UNITS, SCHEDULE, SHEET, LINES)
 _HEADING = re.compile(
     rf"({HEADER}|{CALENDAR}|{MINOR_UNITS}|{LINES}|{NOTES}|{SIGN_OFF}|{END}):?"
@@ -38,6 +39,14 @@ class Row(NamedTuple):
     """The printed row with each run of white space made one space."""
 
 
+def quick_maker(kind: type[T]) -> Callable[[tuple[Any, ...]], T]:
+    """Makes a NamedTuple from its values, at a third of the cost of its own constructor."""
+    return partial(tuple.__new__, kind)  # type: ignore[type-var]
+
+
+_row = quick_maker(Row)
+
+
 class Section:
     """Statements that print a section alike and in the same place share one of these, and all work on it."""
 
@@ -45,14 +54,16 @@ class Section:
         rows = _filled_rows(printed, number, page)
         self.heading, self.rows = rows[0], rows[1:]
         self.content = "\n".join([row.text for row in rows])
+        self.following = number + printed.count("\n"), page and page + printed.count("\f")
+        """The row and page on which the next section starts."""
         self._known: dict[tuple[Any, ...], Any] = {}
 
     def once(self, read: Callable[..., T], *more: Hashable) -> T:
         """`read(self, *more)`, which no caller may change."""
         key = read, more
-        if key not in self._known:
-            self._known[key] = read(self, *more)
-        return self._known[key]  # type: ignore[no-any-return]
+        if (known := self._known.get(key)) is None:
+            known = self._known[key] = read(self, *more)
+        return known
 
 
 _shared_section = lru_cache(maxsize=1024)(Section)
@@ -80,7 +91,7 @@ def split_sections(text: str, is_paged: bool) -> tuple[list[Row], dict[str, Sect
             raise BadInput(f"a second {name} section", number)
         is_shared = name not in (HEADER, LINES) and len(printed) <= _LONGEST_SHARED_CHARACTERS
         last = sections[name] = (_shared_section if is_shared else Section)(printed, number, page)
-        number, page = number + printed.count("\n"), page and page + printed.count("\f")
+        number, page = last.following
 
     if END not in sections:
         row = (last.rows or [last.heading])[-1]
@@ -135,6 +146,6 @@ def _filled_rows(text: str, first_number: int, page: int | None) -> list[Row]:
     for number, printed in enumerate(text.split("\n"), first_number):
         page = page and page + printed.count("\f")
         # A ruled line is as blank as an empty one, and so is the end mark of old DOS tools.
-        if (words := printed.split()) and printed.strip("-=_ \t\x1a"):
-            rows.append(Row(number, page, printed.lstrip("\f"), " ".join(words)))
+        if (words := printed.split()) and (words[0][0] not in _BLANK or printed.strip(_BLANK)):
+            rows.append(_row((number, page, printed.lstrip("\f"), " ".join(words))))
     return rows

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, time
+from functools import cache
 
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.remembering import remembered
@@ -9,7 +10,6 @@ from fx_pipeline.domain.remembering import remembered
 _DATE = re.compile(r"([0-9]{4})[-/.]([0-9]{1,2})[-/.]([0-9]{1,2})")
 _TIME = re.compile(r"([0-9]{1,2}):([0-9]{2})(?::([0-9]{2}))?")
 _NUMBER = re.compile(r"([-+]?)([0-9]+|[1-9][0-9]{0,2}(?:,[0-9]{3})+)(?:\.([0-9]+))?")
-_PLAIN_NUMBER = re.compile(r"-?([0-9]+)(?:\.([0-9]+))?")
 _CODE = re.compile(r"[A-Za-z]{3}")
 
 
@@ -49,10 +49,15 @@ def parse_currency(text: str) -> str:
     return text.upper()
 
 
+@cache
+def _plain_number(digits: int, decimals: int) -> re.Pattern[str]:
+    fraction = rf"(?:\.[0-9]{{1,{decimals}}})?" if decimals else ""
+    return re.compile(rf"-?[0-9]{{1,{digits}}}{fraction}")
+
+
 def parse_number(text: str, what: str, digits: int, decimals: int) -> str:
     """The number as plain decimal text, which Arrow then reads exactly."""
-    plain = _PLAIN_NUMBER.fullmatch(text)
-    if plain and len(plain[1]) <= digits and len(plain[2] or "") <= decimals:
+    if _plain_number(digits, decimals).fullmatch(text):
         return text
     signed = f"-{text[1:-1]}" if text[0] + text[-1] == "()" else text.replace("\u2212", "-")
     match = _NUMBER.fullmatch(signed)

@@ -1,24 +1,31 @@
 """Works out the catalog's index from the log: what stands, what is refused, and each period's manifest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple, dataclass
 from datetime import date
+from functools import cache, partial
+from itertools import takewhile
 from typing import Any
 
 import pyarrow as pa
 
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.errors import Refusal
+from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.progress import Progress
 from fx_pipeline.domain.schemas import VERSIONS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.catalog import manifests, overlaps, packs, parses
-from fx_pipeline.pipeline.catalog.ledger import Ledger
+from fx_pipeline.pipeline.catalog.ledger import Item, Ledger
 from fx_pipeline.pipeline.catalog.versions import Versions
 from fx_pipeline.pipeline.confirmations import Confirmations
+from fx_pipeline.pipeline.forking import can_fork, in_a_fork
 from fx_pipeline.pipeline.inbox import Place, Role
+from fx_pipeline.pipeline.provisions import prose_of
 from fx_pipeline.pipeline.supporting import contracts_of, reference_of
+from fx_pipeline.reading.grammar.reader import read_clause
 from fx_pipeline.store.files import writing_each
 from fx_pipeline.store.shards import CatalogFolder, write_parquet
 from fx_pipeline.store.state import StateFolder
@@ -32,17 +39,29 @@ class Indexer:
     state: StateFolder
     folder: CatalogFolder
     progress: Progress
+    meanwhile: Callable[[], object] | None = None
 
     def index(self, ledger: Ledger, known_packs: packs.Packs) -> Record:
         """Also writes the manifests that it names, and the `versions` table."""
-        outcomes = parses.statement_outcomes(ledger.statement_items(), self.state, self.folder, self.progress)
+        statements, items = ledger.statement_items(), ledger.supporting_items()
+        parse = partial(parses.statement_outcomes, statements, self.state, self.folder, self.progress)
+        with ExitStack() as fork:
+            is_parsing = fork.enter_context(in_a_fork(parse)) if self._is_worth_forking(statements) else None
+            supporting = packs.parse_supporting(items, known_packs, self.state, self.folder, self.progress)
+            files = packs.as_supporting(entries := supporting.entries, supporting.outcomes)
+            contracts = contracts_of(files)
+            provisions_of = cache(contracts.provisions)
+            if is_parsing and self.meanwhile:
+                self.meanwhile()
+                # The grammar remembers its answers, which serves `readings` when that runs in this process.
+                for merchant in takewhile(lambda _: is_parsing(), contracts.merchants()):
+                    for text in prose_of(provisions_of(merchant)):
+                        read_clause(text)
+        outcomes = parse()
         every_entry = [entry for outcome in outcomes.values() for entry in outcome.get("statements", ())]
         versions = Versions(ledger, outcomes, self.settings)
         current = [version.entry for version in versions.current()]
 
-        items = ledger.supporting_items()
-        supporting = packs.parse_supporting(items, known_packs, self.state, self.folder, self.progress)
-        files = packs.as_supporting(entries := supporting.entries, supporting.outcomes)
         labels = [
             (item, file)
             for (item, _), file in zip(items, files, strict=True)
@@ -50,7 +69,7 @@ class Indexer:
         ]
         periods = manifests.manifests(
             current,
-            contracts_of(files),
+            provisions_of,
             Confirmations.load(self.state),
             overlaps.replays(every_entry, current, self.folder),
             manifests.labels_by_version(labels, versions, ledger),
@@ -73,6 +92,10 @@ class Indexer:
             "file_count": len(ledger.live),
             "statement_count": len(current),
         }
+
+    def _is_worth_forking(self, statements: Sequence[Item]) -> bool:
+        may_fork = bool(self.meanwhile) and can_fork() and not is_remote(self.state.root)
+        return may_fork and parses.is_much_unparsed(statements, self.state, self.folder)
 
     def _kept(self, periods: dict[str, Record]) -> dict[str, str]:
         """Each period's manifest, by the name that it is kept under."""

@@ -1,7 +1,7 @@
 """What each period is made from. A manifest changes only when something that touches its period does."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache
 
@@ -11,7 +11,6 @@ from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.catalog.ledger import Item, Ledger
 from fx_pipeline.pipeline.catalog.versions import Versions
 from fx_pipeline.pipeline.confirmations import Confirmations, text_id
-from fx_pipeline.pipeline.contracts.library import Contracts
 from fx_pipeline.pipeline.provisions import within
 from fx_pipeline.pipeline.scan import key_of
 from fx_pipeline.pipeline.supporting import Supporting
@@ -21,7 +20,7 @@ EMPTY: Record = {"statements": [], "provisions": [], "confirmations": [], "quest
 
 def manifests(
     current: Sequence[Record],
-    contracts: Contracts,
+    provisions_of: Callable[[str], Sequence[Provision]],
     confirmations: Confirmations,
     questions: Mapping[str, list[str]],
     labels: Mapping[str, Record],
@@ -41,7 +40,7 @@ def manifests(
             texts = entry["texts"]
             if texts is None:
                 first, last = map(date.fromisoformat, entry["span"])
-                own = within(contracts.provisions(entry["merchant"]), (first, last))
+                own = within(provisions_of(entry["merchant"]), (first, last))
                 provisions.append(digest([named(each) for each in own]))
                 texts = [text_id(each) for each in own]
             found = (confirmations.find(text, entry["merchant"]) for text in texts)

@@ -2,13 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from fx_pipeline.domain import limits
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Parsed, Source
@@ -21,7 +22,7 @@ from fx_pipeline.pipeline.confirmations import text_id
 from fx_pipeline.pipeline.provisions import own_provisions, widest_span
 from fx_pipeline.pipeline.resolve import PROVISION_COLUMNS
 from fx_pipeline.pipeline.scan import scan
-from fx_pipeline.store.files import reading_each
+from fx_pipeline.store.files import mark_of, reading_each
 from fx_pipeline.store.shards import CatalogFolder
 from fx_pipeline.store.state import StateFolder
 
@@ -34,14 +35,12 @@ def statement_outcomes(
     items: Sequence[Item], state: StateFolder, folder: CatalogFolder, progress: Progress
 ) -> dict[str, Record]:
     """By item id: its `statements`, or the `row` and `cause` of its refusal."""
-    outcomes: dict[str, Record] = {}
-    for known in folder.get_all(_OUTCOMES):
-        outcomes |= known
+    outcomes = _known(folder)
 
     # In one scan a name must tell the file, and one set of settings must serve.
     rounds: dict[tuple[str, int], dict[str, Item]] = defaultdict(dict)
     uses: dict[str, int] = defaultdict(int)
-    for item in {item.id: item for item in items if item.sha256 and item.id not in outcomes}.values():
+    for item in _unparsed(items, outcomes):
         uses[item.path] += 1
         rounds[digest(item.parsing), uses[item.path]][item.path] = item
 
@@ -58,6 +57,20 @@ def statement_outcomes(
                 outcomes |= _noted(new, folder)
                 new, noted = {}, time.monotonic()
     return outcomes | _noted(new, folder)
+
+
+def is_much_unparsed(items: Sequence[Item], state: StateFolder, folder: CatalogFolder) -> bool:
+    """For a store on a disk."""
+    marks = (mark_of(state.input_copy(str(item.sha256))) for item in _unparsed(items, _known(folder)))
+    return sum(int(mark[0]) for mark in marks if mark) > limits.PART_BYTES
+
+
+def _known(folder: CatalogFolder) -> dict[str, Record]:
+    return {id: outcome for known in folder.get_all(_OUTCOMES) for id, outcome in known.items()}
+
+
+def _unparsed(items: Sequence[Item], outcomes: dict[str, Record]) -> Iterable[Item]:
+    return {item.id: item for item in items if item.sha256 and item.id not in outcomes}.values()
 
 
 def _noted(outcomes: dict[str, Record], folder: CatalogFolder) -> dict[str, Record]:

@@ -59,15 +59,20 @@ class Snapshot:
 
     def rows(self, period: date, table: str) -> Batches:
         """The period's standing rows of `corpus` or `lines`, from the shards."""
-        versions: dict[str, list[str]] = {}
-        for shard, standing in self.manifest(period)["statements"]:
-            versions.setdefault(shard, []).append(standing)
+        versions = self._versions_by_shard(period)
 
         def opened(shard: str) -> Batches:
             batches = self.folder.shard_batches(shard, period, table)
             return mapped(partial(lines_of, pa.array(versions[shard])), batches)
 
         return chained(list(reading_each(self.folder.root, opened, versions)))
+
+    def whole_shard(self, period: date) -> str | None:
+        """The shard that holds just the period's standing statements, if one does."""
+        match list(self._versions_by_shard(period).items()):
+            case [(shard, versions)] if len(versions) == self.folder.statement_count(shard, period):
+                return shard
+        return None
 
     @cached_property
     def contracts(self) -> Contracts:
@@ -82,6 +87,12 @@ class Snapshot:
         """Changes whenever `reference` may, and is known without loading it."""
         shared = [each for each in self.index["supporting"] if Place.of(each["path"]).role != Role.CONTRACTS]
         return digest([shared, self.settings.holidays, version("holidays")])
+
+    def _versions_by_shard(self, period: date) -> dict[str, list[str]]:
+        versions: dict[str, list[str]] = {}
+        for shard, standing in self.manifest(period)["statements"]:
+            versions.setdefault(shard, []).append(standing)
+        return versions
 
     def _supporting(self, *roles: Role) -> list[Supporting]:
         entries = [entry for entry in self.index["supporting"] if Place.of(entry["path"]).role in roles]

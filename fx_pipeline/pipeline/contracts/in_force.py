@@ -1,7 +1,7 @@
 """Chooses the prose in force on a day, by status and effective date."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
@@ -150,7 +150,7 @@ class InForce:
             touching = [each for each in dated if clause in each.change.clauses]
             dating = [agreement, *(each.amendment for each in touching)]
             if dating[-1].paper.record["is_ocr"]:
-                provisions[clause] = replace(provisions[clause], is_ocr=True)
+                provisions[clause] = provisions[clause]._replace(is_ocr=True)
             for question in self._amendment_doubts(agreement, clause, touching, own, day):
                 provisions = ask(provisions, frozenset({clause}), question)
         return provisions

@@ -46,7 +46,6 @@ class Contracts:
         self._own_names: dict[ContractFile, str] = {}
         self._named: dict[str, str] = {}
         self._for_everyone: _Files = ()
-        self.already_chosen: dict[str, tuple[Provision, ...]] = {}
         self._standing = cache(self._standing_of)
         self._timeline = cache(self._timeline_of)
         self._has_agreement = cache(self._agreement_under)
@@ -93,8 +92,6 @@ class Contracts:
 
     def provisions(self, merchant: str) -> tuple[Provision, ...]:
         """For each clause in turn, provisions in date order that cover all time."""
-        if merchant in self.already_chosen:
-            return self.already_chosen[merchant]
         key = name_key(merchant)
         listings = self._listings.get(key, [])
         days = {

@@ -1,7 +1,6 @@
 """The four terms on one day, the questions put on them, and their spans over time."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from datetime import date, timedelta
 
 from fx_pipeline.domain.inputs import Provision
@@ -23,7 +22,7 @@ def asking(question: str) -> Provisions:
 
 def ask(provisions: Provisions, clauses: Iterable[Clause], question: str) -> Provisions:
     """Doubt over which document applies comes before any doubt over its words."""
-    return provisions | {clause: replace(provisions[clause], question=question) for clause in clauses}
+    return provisions | {clause: provisions[clause]._replace(question=question) for clause in clauses}
 
 
 def all_of(names: Sequence[str]) -> str:
@@ -46,6 +45,6 @@ def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tup
         ends = [*(day - DAY for day, _ in own[1:]), None]
         for (day, provision), end in zip(own, ends, strict=True):
             provisions.append(
-                replace(provision, effective_from=None if day == date.min else day, effective_to=end)
+                provision._replace(effective_from=None if day == date.min else day, effective_to=end)
             )
     return tuple(provisions)

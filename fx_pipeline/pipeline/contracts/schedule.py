@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fx_pipeline.domain.remembering import remembered
+from fx_pipeline.domain.remembering import remembered, remembered_for_a_template
 from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.ingest.contracts.outline import SIGNATURES
 from fx_pipeline.pipeline.contracts import subjects
@@ -34,59 +34,66 @@ class Passage(NamedTuple):
     """It stands outside the FX schedule."""
 
 
+class _Sketch(NamedTuple):
+    """All that decides whether a section is in the schedule. Contracts from one template share theirs."""
+
+    above: tuple[int, ...]
+    annex: str
+    number: str
+    heading: str
+    said: tuple[Clauses, ...]
+
+
 def schedule_parts(parts: Sequence[Part]) -> set[int]:
     """The sections of the FX schedule: under an FX title, under the terms' own headings, or bare."""
+    return _in_schedule(
+        tuple(
+            (
+                part.above,
+                part.annex,
+                part.number,
+                part.heading.text,
+                tuple([subjects.stated_anywhere(each.text) for each in part.sentences]),
+            )
+            for part in parts
+        )
+    )
+
+
+@remembered_for_a_template
+def _in_schedule(sketches: tuple[tuple[Any, ...], ...]) -> set[int]:
+    parts = dict(enumerate(map(_Sketch._make, sketches)))
     stated: defaultdict[int, Clauses] = defaultdict(frozenset)
     size: defaultdict[int, int] = defaultdict(int)
-    for part in parts:
-        said = [subjects.stated_anywhere(each.text) for each in part.sentences]
-        own = subjects.of_heading(part.heading.text).union(*said) if said else NONE
+    for part in parts.values():
+        own = subjects.of_heading(part.heading).union(*part.said) if part.said else NONE
         for index in part.above:
             stated[index] |= own
-            size[index] += len(part.sentences)
+            size[index] += len(part.said)
 
-    def innermost(candidates: list[Part]) -> set[int]:
-        wider = {
-            index
-            for part in candidates
-            if len(stated[part.index]) >= _MOST_TERMS
-            for index in part.above[:-1]
-        }
-        return {part.index for part in candidates} - wider
+    def innermost(candidates: set[int]) -> set[int]:
+        full = (at for at in candidates if len(stated[at]) >= _MOST_TERMS)
+        return candidates.difference(*(parts[at].above[:-1] for at in full))
 
-    def is_titled(part: Part) -> bool:
-        is_whole_agreement = (
-            size[part.index] > _LONGEST_UNTITLED_SCHEDULE and part.index == 1 and not part.annex
-        )
-        return subjects.is_fx_title(part.heading.text) and bool(stated[part.index]) and not is_whole_agreement
+    def is_titled(at: int) -> bool:
+        is_whole_agreement = size[at] > _LONGEST_UNTITLED_SCHEDULE and at == 1 and not parts[at].annex
+        return subjects.is_fx_title(parts[at].heading) and bool(stated[at]) and not is_whole_agreement
 
-    roots = innermost([part for part in parts if is_titled(part)])
-    if main := {index for index in roots if len(stated[index]) >= _MOST_TERMS}:
-        roots = main
-    else:
-        headed = {part.index for part in parts if subjects.of_heading(part.heading.text) and size[part.index]}
-        whole = [
-            part for part in parts if len(stated[part.index]) >= _MOST_TERMS and (part.number or part.annex)
-        ]
-        roots |= headed | {index for index in innermost(whole) if size[index] <= _LONGEST_UNTITLED_SCHEDULE}
-        covered = NONE.union(*(stated[index] for index in roots))
-        roots |= _neighbours(parts, headed)
-        bare = {
-            part.index
-            for part in parts
-            if any(subjects.stated_anywhere(each.text) - covered for each in part.sentences)
-        }
-        return bare | {part.index for part in parts if roots.intersection(part.above)}
-    return {part.index for part in parts if roots.intersection(part.above)}
+    def under(roots: set[int]) -> set[int]:
+        return {at for at, part in parts.items() if roots.intersection(part.above)}
 
-
-def _neighbours(parts: Sequence[Part], headed: set[int]) -> set[int]:
-    """A heading such as Refunds or Exceptions, right after a term's own, goes on with the schedule."""
-    return {
-        part.index
-        for part in parts[1:]
-        if headed.intersection(parts[part.index - 1].above) and subjects.narrows(part.heading.text)
+    roots = innermost(set(filter(is_titled, parts)))
+    if main := {at for at in roots if len(stated[at]) >= _MOST_TERMS}:
+        return under(main)
+    headed = {at for at, part in parts.items() if subjects.of_heading(part.heading) and size[at]}
+    whole = {
+        at for at, part in parts.items() if len(stated[at]) >= _MOST_TERMS and (part.number or part.annex)
     }
+    roots |= headed | {at for at in innermost(whole) if size[at] <= _LONGEST_UNTITLED_SCHEDULE}
+    covered = NONE.union(*(stated[at] for at in roots))
+    # A heading such as Refunds or Exceptions, right after a term's own, goes on with the schedule.
+    roots |= {at + 1 for at in under(headed) if at + 1 in parts and subjects.narrows(parts[at + 1].heading)}
+    return under(roots) | {at for at, part in parts.items() if any(each - covered for each in part.said)}
 
 
 def schedule_passages(parts: Sequence[Part], inside: set[int]) -> list[Passage]:
@@ -137,6 +144,10 @@ def _limits_its_text(heading: str, has_children: bool) -> bool:
     )
 
 
+def _carries_on(sentence: Sentence) -> bool:
+    return not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)
+
+
 def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[Passage]:
     sentences, heading = part.wording, part.heading.text
     said = [subjects.stated_in_schedule(each.text) for each in sentences]
@@ -152,8 +163,8 @@ def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[P
     home = None
     passed: set[Clause | None] = set()
     for sentence, own in zip(sentences, said, strict=True):
-        carries_on = not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)
-        if not clause and carries_on and home and own == "C.1" != home and own in passed:
+        carries_on = home and not clause and _carries_on(sentence)
+        if carries_on and own == "C.1" != home and own in passed:
             # "Transactions presented in EUR are exempt" may well go on with the term before it.
             yield Passage(sentence, home, part.places)
         passed.add(own)

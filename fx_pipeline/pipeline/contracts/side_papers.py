@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import date
-from functools import cache
 
 from fx_pipeline.pipeline.contracts.papers import Sentence, quoted, where
 from fx_pipeline.pipeline.contracts.remote import reached_by
@@ -15,7 +14,7 @@ class SidePapers:
         self.papers = [each for each in papers if each.kind != "unrelated" or each.may_bind]
         self._endings = [(paper, *each) for paper in self.papers for each in paper.endings]
         self.ending_days = {first for _, _, first in self._endings}
-        self._touched = cache(_touched)
+        self._touched: dict[tuple[Standing, Standing], Clauses] = {}
 
     def doubts(self, agreement: Standing, day: date) -> Iterator[tuple[Clauses, str]]:
         since = agreement.starts[0] if agreement.starts else date.min
@@ -38,7 +37,9 @@ class SidePapers:
                     f"{paper.name} speaks of the FX terms, but is not {agreement.name} or an amendment of it."
                     " Does it vary them?"
                 )
-                yield self._touched(paper, agreement), question
+                if (paper, agreement) not in self._touched:
+                    self._touched[paper, agreement] = _touched(paper, agreement)
+                yield self._touched[paper, agreement], question
 
     def revoking(self, amendment: Standing, applied: Collection[Standing], day: date) -> Iterator[Sentence]:
         """What may have ended an amendment. Papers `applied` to the same clause have had their say."""

@@ -1,7 +1,7 @@
 """Lays terms files over the prose: what they state wins."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
@@ -55,8 +55,8 @@ def with_terms_files(prose: Provision, files: Sequence[TermsFile], day: date) ->
             f"{all_of([each.file.source_file for each in rivals])} differ on {NAMES[clause]} for these dates."
             " Which is right? Give each its own effective_from and effective_to."
         )
-        return replace(provision, stated=None, question=question)
-    return replace(provision, overrides=tuple(overrides.items())) if overrides else provision
+        return provision._replace(stated=None, question=question)
+    return provision._replace(overrides=tuple(overrides.items())) if overrides else provision
 
 
 def _latest(files: Sequence[TermsFile]) -> list[TermsFile]:

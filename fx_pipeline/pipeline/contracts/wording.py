@@ -1,5 +1,6 @@
 """The passages of a document, and the text that they make for each term."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from fx_pipeline.domain.inputs import Provision
@@ -33,34 +34,38 @@ def passages_of(paper: Paper) -> tuple[Passage, ...]:
 def provisions_from(passages: Sequence[Passage], name: str) -> dict[Clause, Provision]:
     """Undated provisions. `name` is the document to ask about when a term is missing."""
     sections: list[tuple[str, str, list[str]]] = []
+    by_home: defaultdict[Clause | None, list[Passage]] = defaultdict(list)
     last = None
-    for each in (each for each in passages if not each.is_remote):
-        key = each.home, each.sentence.file, each.sentence.section
-        if key != last or not sections[-1][2][-1].endswith("."):
-            sections.append((each.home or "", each.heading, []))
-        sections[-1][2].append(each.sentence.text)
-        last = key
+    for each in passages:
+        by_home[each.home].append(each)
+        if not each.is_remote:
+            key = each.home, each.sentence.file, each.sentence.section
+            if key != last or not sections[-1][2][-1].endswith("."):
+                sections.append((each.home or "", each.heading, []))
+            sections[-1][2].append(each.sentence.text)
+            last = key
     texts = clause_texts(sections)
-    return {clause: _provision(texts[clause], passages, name) for clause in CLAUSES}
+    return {clause: _provision(texts[clause], by_home[clause], by_home[None], name) for clause in CLAUSES}
 
 
-def _provision(text: ClauseText, passages: Sequence[Passage], name: str) -> Provision:
-    own = [each for each in passages if each.home == text.clause]
-    sentences = dict.fromkeys([*text.sentences, *(each.sentence.text for each in own if each.is_remote)])
+def _provision(text: ClauseText, own: Sequence[Passage], homeless: Sequence[Passage], name: str) -> Provision:
+    sentences, question, is_ocr = dict.fromkeys(text.sentences), None, False
+    for each in own:
+        question, is_ocr = question or each.question, is_ocr or each.sentence.is_ocr
+        if each.is_remote:
+            sentences[each.sentence.text] = None
     text = ClauseText(text.clause, tuple(sentences))
     if not own:
         return Provision(
             text, question=f"No wording on {NAMES[text.clause]} was found in {name}. What was agreed?"
         )
+    for each in homeless:
+        is_ocr = is_ocr or (each.sentence.is_ocr and each.sentence.text in sentences)
     first = own[0].sentence
     return Provision(
         text,
-        question=next((each.question for each in own if each.question), None),
-        is_ocr=any(
-            each.home == text.clause or (not each.home and each.sentence.text in sentences)
-            for each in passages
-            if each.sentence.is_ocr
-        ),
+        question=question,
+        is_ocr=is_ocr,
         source_file=first.file.source_file,
         source_sha256=first.file.sha256,
         source_page=first.page,

@@ -43,4 +43,4 @@ def with_concessions(tokens: Tokens) -> Tokens:
     covers = {_DIMENSIONS[token.tag] for token in conceded if token.tag in _DIMENSIONS}
     covers.update(code for codes in values_of(conceded, "CUR") for code in codes)
     words = " ".join(token.text for token in conceded)
-    return (*tokens[:start], Token("COVERS", covers, words), *with_concessions(tokens[end:]))
+    return (*tokens[:start], Token("COVERS", frozenset(covers), words), *with_concessions(tokens[end:]))

@@ -155,3 +155,17 @@ def test_any_amount_within_the_limits_is_read_exactly(parts, style, kind):
     rows = [line(amount=style.format(amount)) for amount in amounts]
     assert column(rows, "amount") == amounts
     assert column(parquet(rows, amount=pa.array(amounts, kind)), "amount") == amounts
+
+
+@pytest.mark.parametrize("odd", [".-5", "1-.50", "1.2.50", "--1.50", "1.5-0"])
+def test_a_point_in_the_usual_place_does_not_make_a_number(odd):
+    rows = [line(amount="12.50"), line(amount=odd, transaction="T-2")]
+    assert re.match("row 3: .* is not a number", refusal(delimited(rows)))
+
+
+@pytest.mark.parametrize(
+    "amounts", [["-0.05", "007.10", "-0.00"], ["1.25", "-.25", ".75"], ["1.25", "7", "12.5"]]
+)
+def test_amounts_with_like_and_unlike_decimals(amounts):
+    rows = [line(amount=each, transaction=f"T-{each}") for each in amounts]
+    assert column(delimited(rows), "amount") == list(map(Decimal, amounts))

@@ -53,7 +53,7 @@ def test_a_plain_number_reads_as_it_does_the_long_way(monkeypatch):
             return str(error)
 
     plainly = list(map(read, texts))
-    monkeypatch.setattr(values, "_PLAIN_NUMBER", re.compile("(?!)"))
+    monkeypatch.setattr(values, "_plain_number", lambda *_: re.compile("(?!)"))
     assert list(map(read, texts)) == plainly
     assert sum(isinstance(each, Decimal) for each in plainly) > 500
 

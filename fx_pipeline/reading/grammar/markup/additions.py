@@ -50,7 +50,7 @@ def _settled(sentence: Sentence, written: Tokens, first: Tokens) -> Sentence:
         if (is_on_top and "ACQUIRER" in tags) or (is_new_way and _is_figure(token) and token.value):
             raise Unread(f"The figure in {quote(sentence.text)} may replace the markup or come on top of it.")
         if token.tag == "ADDED":
-            token = Token("VALUE", Change(bps=token.value) if is_on_top else Decimal(token.value), token.text)
+            token = Token("VALUE", Change(bps=token.value) if is_on_top else token.value, token.text)
         tokens.append(token)
     return sentence._replace(tokens=tuple(tokens))
 

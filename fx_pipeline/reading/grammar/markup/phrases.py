@@ -132,7 +132,7 @@ _NO_MARKUP = (
 )
 
 _MARKUPS = (
-    Rule("{FIG}", "VALUE", Decimal),
+    Rule("{FIG}", "VALUE"),
     # "no markup (0 bps)"
     Rule("{VALUE} OPEN {VALUE} CLOSE", "VALUE", lambda one, other: one if one == other else None),
 )

@@ -8,8 +8,9 @@ from typing import Any
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import MarkupTerms, plain_number
 from fx_pipeline.reading.grammar.conditions import UNIT, Case
+from fx_pipeline.reading.grammar.markup.blanks import rules_by_template
 from fx_pipeline.reading.grammar.markup.statements import Statements, statements_of
-from fx_pipeline.reading.grammar.markup.table import HAIR, OTHER_CURRENCY, Outcome, first_match_rules
+from fx_pipeline.reading.grammar.markup.table import HAIR, OTHER_CURRENCY, Outcome, Rules, first_match_rules
 from fx_pipeline.reading.grammar.markup.values import Change, Limit
 from fx_pipeline.reading.grammar.provisions import Contest, Provision, cases_over
 from fx_pipeline.reading.grammar.text.tokens import Sentence, tags_of, values_of
@@ -61,8 +62,9 @@ class _Pricing:
         self._contest = Contest(provisions, cases, self._rank)
         figures = [each for each in provisions if isinstance(each.value, Decimal)]
         standard = [each for each in figures if not each.when.marks] or figures
+        is_one_figure = standard and all(each.value == standard[0].value for each in standard)
         self._figures = figures
-        self._standard = standard[0] if len({each.value for each in standard}) == 1 else None
+        self._standard = standard[0] if is_one_figure else None
         self.used: set[Provision] = set()
 
     def _rank(self, one: Provision, other: Provision) -> bool | None:
@@ -121,16 +123,17 @@ def _value(provision: Provision) -> object:
     return provision.value
 
 
-def _check_examples(sentences: Sequence[Sentence], markups: set[Decimal]) -> None:
+def _check_examples(sentences: Sequence[Sentence], markups: list[Decimal]) -> None:
     """An example may suppose any figure, but one stated as fact must be among the clause's own."""
     for sentence in sentences:
         tags = tags_of(sentence.aside)
         is_supposed = not tags.isdisjoint(("WOULD", "IF", "ONLY", "INDICATIVE"))
-        if "EXAMPLE" in tags and not is_supposed and not markups.issuperset(values_of(sentence.aside, "FIG")):
+        is_foreign = any(figure not in markups for figure in values_of(sentence.aside, "FIG"))
+        if "EXAMPLE" in tags and not is_supposed and is_foreign:
             raise Unread(f"The example in {quote(sentence.text)} uses another figure than the clause's.")
 
 
-def read_markup(sentences: Sequence[Sentence]) -> Candidate:
+def _rules(sentences: Sequence[Sentence]) -> Rules:
     found = statements_of(sentences)
     limits = [each for each in found.provisions if isinstance(each.value, Limit)]
     provisions = [each for each in found.provisions if each not in limits]
@@ -154,8 +157,14 @@ def read_markup(sentences: Sequence[Sentence]) -> Candidate:
     for provision in provisions:
         if provision not in pricing.used:
             raise Unread(f"No line is left for the figure in {quote(provision.sentence.text)}.")
-    _check_examples(sentences, {each.bps for each in outcomes})
-    rules = first_match_rules(dimensions, cases, outcomes)
-    terms = MarkupTerms.model_validate({"rules": [{"when": when, "bps": each.bps} for when, each in rules]})
+    _check_examples(sentences, [each.bps for each in outcomes])
+    return first_match_rules(dimensions, cases, outcomes)
+
+
+def read_markup(sentences: Sequence[Sentence]) -> Candidate:
+    rules = rules_by_template(_rules, sentences)
+    terms = MarkupTerms.model_validate(
+        {"rules": [{"when": when, "bps": Decimal(each.bps)} for when, each in rules]}
+    )
     cited = tuple(each.item for _, each in rules)
     return Candidate(terms, tuple(dict.fromkeys((cited[-1], *sorted(cited)))), cited)

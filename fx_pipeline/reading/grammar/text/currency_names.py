@@ -127,7 +127,8 @@ def _with_countries(words: list[Token]) -> list[Token]:
 def with_currencies(words: list[Token]) -> list[Token]:
     units = _listed("UNIT")
     result: list[Token] = []
-    for word in _with_countries(words):
+    values = {word.value for word in words}
+    for word in _with_countries(words) if "of" in values else words:
         if word.tag != "WORD":
             result.append(word)
         elif word.value in units:
@@ -136,5 +137,7 @@ def with_currencies(words: list[Token]) -> list[Token]:
             result.append(Token("CUR", (word.text,), word.text))
         else:
             result.append(word)
+    if "us" not in values:
+        return result
     # A nationality that found no unit must not be taken for the pronoun.
     return [word._replace(tag="UNKNOWN") if word[:] == ("WORD", "us", "US") else word for word in result]

@@ -9,7 +9,8 @@ A quoted comment on a rule is wording that it matches.
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
-from itertools import count
+from itertools import chain, count
+from string import ascii_letters
 from typing import Any
 
 from fx_pipeline.reading.grammar.text.tokens import Token, Tokens
@@ -21,7 +22,8 @@ _SYNTAX = {"(": "(?:", "{": "(", "}": ")"}
 class _Letters(dict[str, str]):
     """One character for each tag, so that `re` can match tokens and an offset is a token's index."""
 
-    _unused = count(0xC0)
+    # A set of characters compiles several times quicker while all are below 256.
+    _unused = chain(map(ord, ascii_letters), count(0x80))
 
     def __missing__(self, tag: str) -> str:
         return self.setdefault(tag, chr(next(self._unused)))
@@ -34,7 +36,6 @@ def _spell(tokens: Iterable[Token]) -> str:
     return "".join([_LETTERS[token.tag] for token in tokens])
 
 
-@cache
 def _elements(source: str, separator: str) -> list[str]:
     """Splits at the separators that are outside all brackets."""
     elements, depth = [""], 0
@@ -43,23 +44,46 @@ def _elements(source: str, separator: str) -> list[str]:
             elements[-1] += separator + piece
         else:
             elements.append(piece)
-        depth += piece.count("(") + piece.count("[") + piece.count("{")
-        depth -= piece.count(")") + piece.count("]") + piece.count("}")
+        if not piece.isalpha():
+            depth += _depth_added(piece)
     return elements[1:]
 
 
-def _could_match(source: str, spelt: str) -> bool:
-    """False only if some tag that every match needs is absent. Far cheaper than compiling the pattern."""
+@cache
+def _depth_added(piece: str) -> int:
+    return sum(map(piece.count, "([{")) - sum(map(piece.count, ")]}"))
+
+
+@cache
+def _needs(source: str) -> tuple[set[str], list[str]]:
+    """The letters that every match has, and the groups of which it has one alternative."""
+    letters, groups = set(), []
     for element in filter(None, _elements(source, " ")):
         if element[-1] in "?*^$" or element[0] in "[." or element.startswith(("(?!", "(?<!")):
             continue
-        if element[0] not in "({":
-            if _LETTERS[element.rstrip("+")] not in spelt:
-                return False
-        elif not any(
-            _could_match(choice.strip(), spelt)
-            for choice in _elements(element.rstrip("+")[1:-1].lstrip("?<="), "|")
-        ):
+        if element[0] in "({":
+            groups.append(element.rstrip("+")[1:-1].lstrip("?<="))
+        else:
+            letters.add(_LETTERS[element.rstrip("+")])
+    return letters, groups
+
+
+@cache
+def _alternatives(group: str) -> tuple[set[str], list[str]]:
+    """The letters of those that are one tag, and the others."""
+    choices = [each.strip() for each in _elements(group, "|")]
+    return {_LETTERS[each] for each in choices if each.isalpha()}, [
+        each for each in choices if not each.isalpha()
+    ]
+
+
+def _could_match(source: str, present: set[str]) -> bool:
+    """False only if some tag that every match needs is absent. Far cheaper than compiling the pattern."""
+    letters, groups = _needs(source)
+    if not letters <= present:
+        return False
+    for tags, others in map(_alternatives, groups):
+        if tags.isdisjoint(present) and not any(_could_match(each, present) for each in others):
             return False
     return True
 
@@ -80,12 +104,16 @@ class Pattern:
         return self._regex
 
     def occurs_in(self, spelt: str) -> bool:
-        if self._regex is None and not _could_match(self.source, spelt):
+        if self._regex is None and not _could_match(self.source, set(spelt)):
             return False
         return self.regex.search(spelt) is not None
 
     def found_in(self, tokens: Tokens) -> bool:
-        return self.occurs_in(_spell(tokens))
+        return _occurs(self, _spell(tokens))
+
+
+# Sentences that differ only in their figures are spelt alike, so most searches are look-ups.
+_occurs = lru_cache(maxsize=2**15)(Pattern.occurs_in)
 
 
 class Rule(Pattern):
@@ -132,7 +160,6 @@ def refuse(source: str) -> Rule:
 
 @lru_cache(maxsize=16384)
 def _next_to_match(rules: tuple[Rule, ...], start: int, spelt: str) -> int:
-    # Sentences that differ only in their figures are spelt alike, so this is mostly a look-up.
     return next((at for at in range(start, len(rules)) if rules[at].occurs_in(spelt)), len(rules))
 
 

@@ -1,7 +1,5 @@
 """Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
 
-from itertools import pairwise
-
 from fx_pipeline.domain.remembering import remembered
 from fx_pipeline.reading.grammar.text.currency_names import with_currencies
 from fx_pipeline.reading.grammar.text.lexicon import Meaning, longest_phrase
@@ -17,13 +15,20 @@ _NAMES_A_DAY = frozenset({"BD", "NEXT", "FOLLOWING", "PRECEDING", "PREVIOUS", "E
 _SHARED = ("filler", "topics", "common")
 
 
-def _without_articles(words: list[Token]) -> list[Token]:
-    """Only "the" before a number tells anything, and is kept."""
-    return [
-        word._replace(tag="THE") if word.value == "the" else word
-        for word, following in zip(words, [*words[1:], None], strict=False)
-        if word.value not in _ARTICLES or (word.value == "the" and following and following.tag == "NUM")
-    ]
+def _without_articles(words: list[Token]) -> tuple[list[Token], set[int]]:
+    """The rest, and the places of those after "a". Only "the" before a number tells anything, and is kept."""
+    kept: list[Token] = []
+    after_a = set()
+    for at, word in enumerate(words):
+        if word.value not in _ARTICLES:
+            kept.append(word)
+        elif at + 1 < len(words):
+            following = words[at + 1]
+            if word.value != "the" and following.value not in _ARTICLES:
+                after_a.add(len(kept))
+            elif word.value == "the" and following.tag == "NUM":
+                kept.append(word._replace(tag="THE"))
+    return kept, after_a
 
 
 @remembered
@@ -41,10 +46,8 @@ def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int
 
 @remembered
 def _words(sentence: str) -> tuple[list[Token], set[int], tuple[str, ...]]:
-    """What is the same in every vocabulary: the words, the ids of those after "a", and their spellings."""
-    words = with_currencies(with_number_words(words_of(sentence)))
-    after_a = {id(word) for before, word in pairwise(words) if before.value in ("a", "an")}
-    words = _without_articles(words)
+    """What is the same in every vocabulary: the words, the places of those after "a", and their spellings."""
+    words, after_a = _without_articles(with_currencies(with_number_words(words_of(sentence))))
     # Phrases may hold a number word ("away from zero"), but no other kind of token.
     spelt = tuple(
         [word.text.lower() if word.tag in ("WORD", "NUM") and word.text.isalpha() else "#" for word in words]
@@ -61,10 +64,11 @@ def tag(sentence: str, subject: str | None = None) -> Tokens:
         word = words[start]
         if meaning:
             text = word.text if end == start + 1 else " ".join([each.text for each in words[start:end]])
-            is_indefinite = meaning[0] in _NAMES_A_DAY and id(word) in after_a
+            is_indefinite = meaning[0] in _NAMES_A_DAY and start in after_a
             tokens.append(Token(meaning[0], INDEFINITE if is_indefinite else meaning[1], text))
         elif word.tag == "WORD":
             tokens.append(word._replace(tag="NAME" if word.text.istitle() else "UNKNOWN"))
         else:
-            tokens.append(word)
+            # Equal words are one object, and later stages tell tokens apart by identity.
+            tokens.append(Token(*word))
     return compose(tokens, SPANS)

@@ -5,7 +5,7 @@ import unicodedata
 from datetime import date, time
 from decimal import Decimal
 
-from fx_pipeline.domain.remembering import lazy_pattern
+from fx_pipeline.domain.remembering import lazy_pattern, remembered, with_zeros
 from fx_pipeline.reading.grammar.text.tokens import Token
 
 _TYPOGRAPHY = str.maketrans(
@@ -87,24 +87,31 @@ def _mark(text: str) -> Token:
     return Token(tag, tag, text)
 
 
+@remembered
+def _pieces(sentence: str) -> list[tuple[str, slice]]:
+    return [(piece.lastgroup or "", slice(*piece.span())) for piece in _PIECE.finditer(sentence)]
+
+
+@remembered
+def _word(kind: str, text: str) -> Token:
+    """It has no tag if it is to be dropped."""
+    if kind == "WORD":
+        text = text.replace(".", "")
+        return Token(kind, text.lower(), text)
+    if kind in ("NUM", "ORD", "TIME", "DATE"):
+        return _figure(kind, text)
+    if kind == "MARK":
+        return _mark(text)
+    if kind == "REF":
+        return Token(kind, "C." + text[1:].lstrip(".").partition(".")[0], text)
+    return Token("" if kind == "JOIN" else kind, text, text)
+
+
 def words_of(sentence: str) -> list[Token]:
     """Tokens tagged WORD, whose value is the word in lower case, among figures and marks."""
     if not sentence.isascii():
         sentence = unicodedata.normalize("NFD", sentence).translate(_TYPOGRAPHY)
     if "'" in sentence or "annot" in sentence:
         sentence = _SHORTENED.sub(lambda short: _IN_FULL[short[0].lower()], sentence)
-    words = []
-    for piece in _PIECE.finditer(sentence):
-        kind, text = piece.lastgroup or "", piece[0]
-        if kind == "WORD":
-            text = text.replace(".", "")
-            words.append(Token(kind, text.lower(), text))
-        elif kind in ("NUM", "ORD", "TIME", "DATE"):
-            words.append(_figure(kind, text))
-        elif kind == "MARK":
-            words.append(_mark(text))
-        elif kind == "REF":
-            words.append(Token(kind, "C." + text[1:].lstrip(".").partition(".")[0], text))
-        elif kind != "JOIN":
-            words.append(Token(kind, text, text))
+    words = [_word(kind, sentence[piece]) for kind, piece in _pieces(with_zeros(sentence))]
     return [word for word in words if word.tag]

@@ -1,0 +1,40 @@
+"""Parsing leaves a core half idle, and only another process can fill that with work in pure Python."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+
+def can_fork() -> bool:
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+@contextmanager
+def in_a_fork(work: Callable[[], object]) -> Iterator[Callable[[], bool]]:
+    """Yields whether the work is still going on, and then waits for it.
+
+    The work may fail without a word. The caller then does it again, and reports.
+    """
+    from multiprocessing import get_context, parent_process
+
+    def end_with_parent() -> None:
+        # The child shares its parent's locks, and a killed run must free them.
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    def until_done_or_orphaned() -> None:
+        with suppress(BaseException):
+            threading.Thread(target=end_with_parent, daemon=True).start()
+            work()
+
+    child = get_context("fork").Process(target=until_done_or_orphaned)
+    child.start()
+    try:
+        yield child.is_alive
+        child.join()
+    finally:
+        child.kill()
+        child.join()
