@@ -16,6 +16,10 @@ from evals.benchmarks import workloads
 from evals.benchmarks.timing import FX, Command, script, side_by_side, timed
 
 _SAMPLE = sorted((Path(__file__).parents[2] / "data" / "statements").iterdir())
+_LIBRARIES_USED_ONCE = (
+    "import click, pyarrow.compute, pydantic; pydantic.create_model('Terms', bps=int)(bps=1); "
+    "pyarrow.compute.sum(pyarrow.nulls(1, pyarrow.int64()))"
+)
 _ANSWERS = "merchant, line, finding, impact_minor"
 _ALL_BUT_THE_DIGEST = "* EXCLUDE (statement_version)"
 
@@ -103,8 +107,9 @@ def cold(bench: Bench) -> None:
     rivals = {
         "check": [*FX, "check", _SAMPLE[0]],
         "imports": [sys.executable, "-c", "import pyarrow, pydantic"],
+        "floor": [sys.executable, "-c", _LIBRARIES_USED_ONCE],
     }
-    ours, theirs = side_by_side(rivals, bench.folder, bench.repeats * 3).values()
+    ours, theirs, _ = side_by_side(rivals, bench.folder, bench.repeats * 3).values()
     _target("`check`'s time over the imports'", ours.seconds / theirs.seconds, at_most=2)
 
 
