@@ -19,6 +19,7 @@ HEADER = (
     "merchant,statement,transaction,captured,settles,currency,amount,rate,markup_bps,settled,"
     "settlement_currency"
 )
+REFUSES_TO_FORK = "import os\ndef refuse(): raise BlockingIOError('too many processes')\nos.fork = refuse\n"
 
 
 def write_inbox():
@@ -79,18 +80,20 @@ def test_namesakes_are_found_among_references_of_one_length_and_of_many():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only there does it fork")
-def test_statements_parsed_in_a_fork_are_stored_alike_even_if_it_dies():
+def test_statements_parsed_in_a_fork_are_stored_alike_even_if_it_dies_or_is_refused():
     write_inbox()
     night(inbox="inbox")
     # A process of its own, since one that runs other threads does not fork.
-    script = """
+    script = f"""
 import os
 from fx_pipeline.domain import limits
 from fx_pipeline.domain.settings import load_settings
 from fx_pipeline.pipeline.catalog import parses
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 limits.PART_BYTES, parent, scan = 2000, os.getpid(), parses.scan
-for store in ("forked", "died"):
+for store in ("forked", "died", "refused"):
+    if store == "refused":
+        exec({REFUSES_TO_FORK!r})
     def watched(*arguments):
         if os.getpid() == parent:
             print("the parent parsed for", store, flush=True)
@@ -101,20 +104,25 @@ for store in ("forked", "died"):
     Catalog(load_settings(inbox="inbox", store=store)).refresh(lambda: print("meanwhile", flush=True))
 """
     said = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert said.splitlines() == ["meanwhile", "meanwhile", "the parent parsed for died"]
-    for store in ("forked", "died"):
+    assert said.splitlines() == [
+        "meanwhile",
+        *("meanwhile", "the parent parsed for died"),
+        *("meanwhile", "the parent parsed for refused"),
+    ]
+    for store in ("forked", "died", "refused"):
         night(inbox="inbox", store=store)
         assert contents(store) == contents()
 
 
-def test_contracts_read_in_another_process_give_the_same_results():
+@pytest.mark.parametrize("machine", ["", REFUSES_TO_FORK], ids=["forks", "refuses"])
+def test_contracts_read_in_another_process_give_the_same_results(machine):
     workloads.one_day(Path("day"), 1500, ".csv", contracts=60)
     write("day/inbox/contracts/M-00007.txt", b"\xff")
     in_one = fx("check", "day/inbox", "--json")
     assert in_one.exit_code == 2
     assert "M-00007.txt" in in_one.stderr
     # A process of its own, since one that runs other threads does not fork.
-    script = (
+    script = machine + (
         "import sys; from fx_pipeline.domain import limits; from fx_pipeline.cli.main import main\n"
         "limits.PART_BYTES = 50_000\n"
         "try: main()\n"

@@ -15,7 +15,7 @@ def can_fork() -> bool:
 def in_a_fork(work: Callable[[], object]) -> Iterator[Callable[[], bool]]:
     """Yields whether the work is still going on, and then waits for it.
 
-    The work may fail without a word. The caller then does it again, and reports.
+    The work may fail, or never start, without a word. The caller then does it again, and reports.
     """
     from multiprocessing import get_context, parent_process
 
@@ -31,7 +31,12 @@ def in_a_fork(work: Callable[[], object]) -> Iterator[Callable[[], bool]]:
             work()
 
     child = get_context("fork").Process(target=until_done_or_orphaned)
-    child.start()
+    # A limit on processes or memory can refuse the fork.
+    with suppress(OSError):
+        child.start()
+    if child.pid is None:
+        yield lambda: False
+        return
     try:
         yield child.is_alive
         child.join()
