@@ -34,7 +34,7 @@ from fx_pipeline.rulebook import all_in, rules
 from fx_pipeline.rulebook.applied import Applied
 from fx_pipeline.rulebook.due import Contract
 from fx_pipeline.rulebook.exact import Exact
-from fx_pipeline.rulebook.keys import CURRENCIES, currency_number, currency_numbers, find, with_currency
+from fx_pipeline.rulebook.keys import currency_number, currency_numbers, find, with_currency
 from fx_pipeline.rulebook.markup import PER_BASIS_POINT
 from fx_pipeline.rulebook.rate_date import DAY, RateDates
 from fx_pipeline.rulebook.verdicts import decide
@@ -246,8 +246,8 @@ def _reach(case: Case, trials: Sequence[Trial]) -> tuple[Mask, Ints]:
             for row in case.reading_rows[trial.statement]["C.1"]:
                 if text := case.readings["terms"][row].as_py():
                     codes = {*json.loads(text)["currencies"]} ^ {*change.terms.currencies}
-                    relisted += [trial.statement * CURRENCIES + currency_number(code) for code in codes]
-    return reaches_all, np.array(relisted, np.int64)
+                    relisted += [(trial.statement, currency_number(code)) for code in codes]
+    return reaches_all, with_currency(*np.array(relisted, np.int64).reshape(-1, 2).T)
 
 
 def _as_statements(case: Case, trials: Sequence[Trial]) -> Case:

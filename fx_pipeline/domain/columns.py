@@ -179,6 +179,11 @@ def decimals_of(units: Ints, kind: pa.DataType, known: Mask | None = None) -> Co
     return nullable(words, kind, known)
 
 
+def row_cells(columns: Sequence[Column]) -> Column:
+    """Each row's cells as a struct, from which `as_text` spells only the rows that are wanted."""
+    return pa.StructArray.from_arrays(columns, list(map(str, range(len(columns)))))
+
+
 def as_text(column: Column) -> Column:
     """A struct holds a row's cells, and its text is those cells joined by spaces."""
     if pa.types.is_struct(column.type):

@@ -17,6 +17,7 @@ from fx_pipeline.domain.columns import (
     concatenated,
     flags,
     present,
+    row_cells,
     table_of,
     whole,
     with_column,
@@ -147,7 +148,8 @@ def _ecb_rates(grid: Grid, is_long: bool, style: Style) -> list[pa.Table]:
 
 def _rows(grid: Grid, days: Cells, style: Style) -> dict[str, Column]:
     read = days.require(read_moments({"date": days}, style)["date"].days())
-    return {"date": read, "source_row": pa.array(grid.rows), "source_text": as_text(grid.cells())}
+    cells = row_cells([column.values for column in grid.columns])
+    return {"date": read, "source_row": pa.array(grid.rows), "source_text": as_text(cells)}
 
 
 def _figures(columns: Sequence[Cells], style: Style) -> list[Column]:

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
-import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, Ints, Mask, as_text, is_among, present
+from fx_pipeline.domain.columns import Ints, Mask, as_text, is_among, present
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.tabular.cells import Cells, is_text, matches
 
@@ -52,11 +51,6 @@ class Grid:
 
     def cells_at(self, place: int) -> Sequence[str]:
         return self.ragged.get(int(self.rows[place])) or [column.printed(place) for column in self.columns]
-
-    def cells(self) -> Column:
-        """Each row's cells as a struct, from which `as_text` spells only the rows that are wanted."""
-        names = list(map(str, range(len(self.columns))))
-        return pa.StructArray.from_arrays([column.values for column in self.columns], names)
 
     def lists_dates(self) -> bool:
         for column in self.columns:

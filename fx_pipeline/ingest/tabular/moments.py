@@ -21,6 +21,7 @@ from fx_pipeline.domain.columns import (
     day_number,
     distinct,
     integers,
+    nullable,
     present,
 )
 from fx_pipeline.domain.groups import least
@@ -64,9 +65,7 @@ class Moments:
     def as_captured(self) -> dict[str, Column]:
         offsets = constant(None, pa.int16(), len(self.clock)) if self.offsets is None else self.offsets
         return {
-            "captured": pa.array(
-                self.clock, pa.timestamp("us"), mask=None if self.is_known.all() else ~self.is_known
-            ),
+            "captured": nullable(self.clock, pa.timestamp("us"), self.is_known),
             "captured_has_time": pa.array(self.has_time),
             "captured_utc_offset_minutes": offsets,
         }

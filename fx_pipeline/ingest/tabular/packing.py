@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import Column, whole
+from fx_pipeline.domain.columns import Column, row_cells, whole
 
 _CELLS = b"cells"
 _NARROW_DECIMALS = {9: pa.decimal32, 18: pa.decimal64}
@@ -21,9 +21,7 @@ def packed(typed: Mapping[str, Column], cells: Sequence[Column]) -> pa.Table:
 
 
 def cells_of(lines: pa.Table) -> Column:
-    """Each row's cells as a struct, from which `as_text` spells only the rows that are wanted."""
-    cells = [whole(lines[name]) for name in lines.schema.metadata[_CELLS].decode().split()]
-    return pa.StructArray.from_arrays(cells, list(map(str, range(len(cells)))))
+    return row_cells([whole(lines[name]) for name in lines.schema.metadata[_CELLS].decode().split()])
 
 
 def _spell_alike(cells: Column, typed: Column) -> bool:
