@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from fx_pipeline.domain.columns import BATCH_LINES, Column, as_declared, whole
+from fx_pipeline.domain.columns import BATCH_LINES, Column, as_declared, constant, whole
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,11 +43,14 @@ def chained(groups: Sequence[Batches]) -> Batches:
     return Lazy(len(places), lambda at: places[at][0][places[at][1]])
 
 
-def rebatched(batches: Batches, schema: pa.Schema) -> Batches:
-    """None over the limit, and small neighbours joined, since each batch has a cost of its own."""
+def rebatched(batches: Batches, schema: pa.Schema, narrow: Batches | None = None) -> Batches:
+    """None over the limit, and small neighbours joined, since each batch has a cost of its own.
+
+    `narrow` are the same batches with fewer columns, and so quicker to count.
+    """
     groups: list[list[tuple[int, int]]] = []
     room = 0
-    for place, size in enumerate(map(len, batches)):
+    for place, size in enumerate(map(len, narrow or batches)):
         for start in range(0, size, BATCH_LINES):
             if size - start > room:
                 groups.append([])
@@ -60,14 +63,16 @@ def rebatched(batches: Batches, schema: pa.Schema) -> Batches:
         if len(pieces) == 1:
             return pieces[0]
         return pa.table(
-            {each.name: _joined([piece[each.name] for piece in pieces], each.type) for each in schema}
+            {each.name: joined([piece[each.name] for piece in pieces], each.type) for each in schema}
         )
 
     return Lazy(len(groups), made)
 
 
-def _joined(columns: Sequence[Column], declared: pa.DataType) -> Column:
+def joined(columns: Sequence[Column], declared: pa.DataType) -> Column:
     """Codes and cells are spelled out only when the batches do not hold them alike."""
+    if all(each.null_count == len(each) for each in columns):
+        return constant(None, declared, sum(map(len, columns)))
     is_alike = len({each.type for each in columns}) == 1
     return pa.concat_arrays([whole(each if is_alike else as_declared(each, declared)) for each in columns])
 

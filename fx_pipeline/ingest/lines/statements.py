@@ -59,8 +59,6 @@ class Statements:
                 "owner": numbers.astype(np.int32)[batch.owners],
                 "line": self._line_numbers(batch, numbers),
             }
-            if (np.diff(batch.owners) < 0).any():
-                numbered["order"] = batch.order
             self._lines.append(
                 pa.table(columns_of(batch.lines) | numbered, metadata=batch.lines.schema.metadata)
             )
