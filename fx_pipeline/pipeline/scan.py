@@ -2,21 +2,21 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-import polars as pl
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import places, with_column
+from fx_pipeline.domain.columns import MINUTE, integers, nullable, places, present, with_column
 from fx_pipeline.domain.errors import Refusal
 from fx_pipeline.domain.inputs import Header, Parsed, Source
-from fx_pipeline.domain.schemas import TEXTS
+from fx_pipeline.domain.schemas import CORPUS, TEXTS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.notes import with_masked_notes
 from fx_pipeline.ingest.statements import read_statements
 from fx_pipeline.rulebook.repeats import mark_repeats
 
 Key = tuple[str, str, str]
+_OFFSET = "captured_utc_offset_minutes"
+_NEVER = 2**63 - 1
 
 
 def scan(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Refusal]:
@@ -33,28 +33,19 @@ def completed(parsed: Parsed) -> Parsed:
 
 
 def _with_spans(parsed: Parsed) -> pa.Table:
-    corpus = parsed.corpus
-
-    def spans_in(lines: pa.Table) -> pl.DataFrame:
-        times = pl.DataFrame(lines.select(["captured", "captured_utc_offset_minutes"]))
-        moments = {"captured": pl.col("captured")}
-        if lines["captured_utc_offset_minutes"].null_count < len(lines):
-            moments["captured_utc"] = pl.col("captured") - pl.duration(minutes="captured_utc_offset_minutes")
-        owners = pl.Series(places(lines["statement_version"], corpus["statement_version"]))
-        return (
-            times.with_columns(owner=owners, **moments)
-            .group_by("owner")
-            .agg(pl.col(*moments).min().name.prefix("first_"), pl.col(*moments).max().name.prefix("last_"))
-        )
-
-    if not (parts := list(in_parallel(spans_in, parsed.batches))):
-        return corpus
-    if parts[1:]:
-        ends = pl.col("^first_.*$").min(), pl.col("^last_.*$").max()
-        parts = [pl.concat(parts, how="diagonal").group_by("owner").agg(ends)]
-    rows = pc.index_in(pa.array(range(len(corpus))), parts[0]["owner"].to_arrow())
-    for span in parts[0].drop("owner"):
-        corpus = with_column(corpus, span.name, span.to_arrow().take(rows))
+    corpus, names = parsed.corpus, ("captured", "captured_utc")
+    firsts, lasts = ({name: np.full(len(corpus), start) for name in names} for start in (_NEVER, -_NEVER))
+    for lines in parsed.batches:
+        owners, offsets = places(lines["statement_version"], corpus["statement_version"]), lines[_OFFSET]
+        captured, zoned = integers(lines["captured"]), np.flatnonzero(present(offsets))
+        in_utc = owners[zoned], captured[zoned] - integers(offsets)[zoned] * MINUTE
+        for name, moments in zip(names, [(owners, captured), in_utc], strict=True):
+            np.minimum.at(firsts[name], *moments)
+            np.maximum.at(lasts[name], *moments)
+    for end, spans in {"first": firsts, "last": lasts}.items():
+        for name, moments in spans.items():
+            field = CORPUS.field(f"{end}_{name}")
+            corpus = with_column(corpus, field.name, nullable(moments, field.type, abs(moments) != _NEVER))
     return corpus
 
 

@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import Ints, Mask, concatenated, integers, places, present
 from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.schemas import LINES
@@ -72,18 +71,18 @@ def _openings(corpus: pa.Table, is_open: Mask, kept: Mapping[str, Kept]) -> dict
 
 def _first_lines(corpus: pa.Table, batches: Iterable[pa.Table], is_wanted: Mask) -> pa.Table:
     """The earliest lines of each wanted statement, in order of capture."""
-    # A statement's lines so far are all captured by then, so later ones need no sorting.
+    # Enough of a statement's lines so far are captured by then, so later ones need no sorting.
     latest = np.where(is_wanted, np.iinfo(np.int64).max, np.iinfo(np.int64).min)
     first, last = (integers(corpus[f"{end}_captured"]) for end in ("first", "last"))
     likely = first + (last - first) // np.maximum(integers(corpus["line_count"]) // (4 * FIRST_LINES), 1)
+    early = np.zeros(len(corpus), np.int64)
 
-    def earliest(lines: pa.Table) -> pa.Table:
+    def earliest(lines: pa.Table, counts_early: bool = True) -> pa.Table:
         statement = places(lines["statement_version"], corpus["statement_version"])
         captured = integers(lines["captured"])
-        has_enough = (
-            np.bincount(statement[captured <= likely[statement]], minlength=len(corpus)) >= FIRST_LINES
-        )
-        rows = np.flatnonzero(captured <= np.where(has_enough, np.minimum(likely, latest), latest)[statement])
+        np.add.at(early, statement[captured <= likely[statement]], counts_early)
+        np.minimum(latest, likely, out=latest, where=early >= FIRST_LINES)
+        rows = np.flatnonzero(captured <= latest[statement])
         keys = {
             "statement": statement[rows],
             "captured": captured[rows],
@@ -96,7 +95,7 @@ def _first_lines(corpus: pa.Table, batches: Iterable[pa.Table], is_wanted: Mask)
         latest[statement[last]] = captured[last]
         return lines.select(LINE_COLUMNS).take(rows[rank < FIRST_LINES])
 
-    return earliest(concatenated(list(in_parallel(earliest, batches)), _SCHEMA))
+    return earliest(concatenated(list(map(earliest, batches)), _SCHEMA), counts_early=False)
 
 
 def _directions(

@@ -5,11 +5,21 @@ from itertools import compress
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import Column, Mask, as_declared, constant, nullable, table_of, whole
+from fx_pipeline.domain.columns import (
+    CODED,
+    Column,
+    Mask,
+    as_declared,
+    constant,
+    nullable,
+    present,
+    table_of,
+    whole,
+    words_of,
+)
 from fx_pipeline.domain.findings import BASIS_OF_FINDING, Finding
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.settings import Settings
@@ -125,9 +135,9 @@ def _listed(terms: dict[str, Mask]) -> Column:
     """On each line, the names that apply to it."""
     length = len(next(iter(terms.values())))
     if not (occurring := {name: where for name, where in terms.items() if where.any()}):
-        return pa.ListArray.from_arrays(np.zeros(length + 1, np.int32), pa.array([], schemas.TEXT))
+        return pa.ListArray.from_arrays(np.zeros(length + 1, np.int32), pa.array([], CODED))
     names = for_each(lambda *applies: tuple(compress(occurring, applies)), *occurring.values())
-    return names.arrow(schemas.TEXTS)
+    return names.arrow(pa.list_(CODED))
 
 
 def _fee(line: Applied, due: Due) -> dict[str, Column]:
@@ -139,13 +149,12 @@ def _fee(line: Applied, due: Due) -> dict[str, Column]:
 
 def _money(lines: pa.Table, impact: Impacts) -> dict[str, Column]:
     amount, settled = (whole(as_declared(lines[name], schemas.AMOUNT)) for name in ("amount", "settled"))
-    is_measured = np.zeros(len(lines), bool)
-    is_measured[impact.rows] = True
     measured = impact.supported.to_decimals(schemas.SUPPORTED, impact.is_known[impact.rows])
-    supported = pc.replace_with_mask(settled.view(schemas.SUPPORTED), is_measured, measured)
+    supported, is_known = words_of(settled).copy(), impact.is_known.copy()
+    supported[impact.rows], is_known[impact.rows] = words_of(measured), present(measured)
     return {
         "impact_minor": nullable(impact.minor, pa.int64(), impact.is_known),
         "amount": amount,
         "settled": settled,
-        "supported": pc.if_else(impact.is_known, supported, None),
+        "supported": nullable(supported, schemas.SUPPORTED, is_known),
     }

@@ -143,4 +143,4 @@ def _has_unsure_units(corpus: pa.Table, statement: Ints, currency: Coded[str]) -
     # By statement and currency. The last column takes the currencies that no line here is in.
     is_unsure = np.zeros((len(corpus), len(currency.values) + 1), bool)
     is_unsure[owner, code] = True
-    return is_unsure[statement, currency.codes]
+    return is_unsure.take(statement * is_unsure.shape[1] + currency.codes)

@@ -8,21 +8,15 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Ints, distinct, integers, places, present
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, UNTESTED, Finding
-from fx_pipeline.domain.schemas import COST_COLUMNS
 from fx_pipeline.domain.spill import Spill, sorted_by_line
-from fx_pipeline.rulebook.cases import Coded, for_each
+from fx_pipeline.rulebook.cases import Coded, cases
 from fx_pipeline.rulebook.cost_tally import CostTally
 from fx_pipeline.rulebook.exact import Exact
 from fx_pipeline.rulebook.flags import asks_for_an_act, flag
 from fx_pipeline.rulebook.integers import sums
 
-TALLIED_LINE_COLUMNS = ["note", "rate", "fx_fee"]
-TALLIED_FINDING_COLUMNS = [
-    *("statement_version", "line", "currency", "finding", "impact_minor", "question", "sheet_value"),
-    *("untested_terms", "contract_fee"),
-    *COST_COLUMNS,
-]
 MAX_LINE_FLAGS = 1000
+_FINDINGS = list(Finding)
 
 
 class Tally:
@@ -30,7 +24,8 @@ class Tally:
 
     def __init__(self, corpus: pa.Table) -> None:
         self._versions = corpus["statement_version"]
-        self.counts = {finding: np.zeros(len(corpus), np.int64) for finding in Finding}
+        self._counts = np.zeros((len(Finding), len(corpus)), np.int64)
+        self.counts = dict(zip(Finding, self._counts, strict=True))
         self.all_in_counts = np.zeros(len(corpus), np.int64)
         self.is_untested = np.zeros((len(corpus), len(UNTESTED)), bool)
         # Python's integers, so that no total overflows.
@@ -44,8 +39,7 @@ class Tally:
         """The two tables hold the same lines in the same order."""
         statement, count = places(findings["statement_version"], self._versions), len(self._versions)
         finding, number = Coded.of(findings["finding"]), integers(findings["line"])
-        for name, counts in self.counts.items():
-            counts += np.bincount(statement[finding.among(name)], minlength=count)
+        np.add.at(self._counts.ravel(), finding.integers(_FINDINGS.index) * count + statement, 1)
         is_all_in = ~present(lines["rate"])
         if (lacks_term := present(lines["fx_fee"]) & ~present(findings["contract_fee"]) & ~is_all_in).any():
             is_all_in |= lacks_term & (Exact.from_decimals(lines["fx_fee"]).numerator != 0)
@@ -61,8 +55,10 @@ class Tally:
         self.under_minor += sums(impact.clip(max=0), statement[rows], count)
 
         if (question := Coded.of(findings["question"])).where().any():
-            for owner, text in for_each(lambda *asked: asked, statement, question).values:
-                self.questions[owner] |= {text} - {None}
+            rows = cases(Coded.of(statement), question)[1]
+            for owner, text in zip(statement[rows].tolist(), question[rows].tolist(), strict=True):
+                if text:
+                    self.questions[owner].add(text)
         self._add_flags(statement, number, lines)
         self.costs.add(statement, findings)
 

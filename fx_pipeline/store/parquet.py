@@ -20,6 +20,10 @@ _REPEATING = [
     *("statement", "merchant", "settlement_currency", "statement_version", "currency", "source_file"),
     *("source_sha256", "contract_rounding", "markup_direction", "finding", "basis"),
 ]
+_HANDED_OVER_AS = {
+    **dict.fromkeys([*_REPEATING, "question"], CODED),
+    **dict.fromkeys(["unresolved_terms", "untested_terms"], pa.list_(CODED)),
+}
 _UNIQUE = ("transaction", "source_text", "amount", "settled", "supported", "captured", "source_row")
 # Readers skip row groups by these. On other columns the statistics cost time and skip nothing.
 _WITH_STATISTICS = ["period_end", "line", "captured"]
@@ -32,13 +36,15 @@ class Writer:
     group_rows: int | None = None
 
     def __init__(self, sink: Any, schema: pa.Schema, is_sorted: bool = True) -> None:
-        self._stored = pa.schema(
-            each.with_type(CODED) if each.name in _REPEATING else each for each in schema
-        )
+        self._stored = pa.schema(each.with_type(_HANDED_OVER_AS.get(each.name, each.type)) for each in schema)
         self._parquet = pq.ParquetWriter(
             sink,
             self._stored,
-            use_dictionary=[name for name in schema.names if name not in _UNIQUE],
+            use_dictionary=[
+                f"{each.name}.list.element" if pa.types.is_list(each.type) else each.name
+                for each in schema
+                if each.name not in _UNIQUE
+            ],
             write_statistics=_WITH_STATISTICS + ["statement_version"] * is_sorted,
             store_decimal_as_integer=True,
             store_schema=False,
