@@ -142,6 +142,11 @@ def columns_of(table: pa.Table) -> dict[str, Column]:
     return dict(zip(table.column_names, table.columns, strict=True))
 
 
+def without_empty_columns(table: pa.Table) -> pa.Table:
+    """A column of nulls takes as much room as a full one. `table_of` puts them back."""
+    return table.select([at for at, each in enumerate(table.columns) if each.null_count < len(table)])
+
+
 def with_column(table: pa.Table, name: str, column: Column) -> pa.Table:
     return table.set_column(table.schema.get_field_index(name), name, column)
 

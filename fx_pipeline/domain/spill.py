@@ -20,7 +20,7 @@ import polars as pl
 import pyarrow as pa
 
 from fx_pipeline.domain.batches import Batches, Lazy, in_parallel, mapped
-from fx_pipeline.domain.columns import BATCH_LINES
+from fx_pipeline.domain.columns import BATCH_LINES, columns_of, table_of, without_empty_columns
 from fx_pipeline.domain.errors import UserError
 
 _PREFIX = "fx-pipeline-lines-"
@@ -34,23 +34,25 @@ class Spill(Batches):
 
     def __init__(self, batches: Iterable[pa.Table] = (), budget_bytes: int = 2**25) -> None:
         self._room = budget_bytes
-        self._kept: list[pa.Table | str] = []
+        self._kept: list[pa.Table | tuple[str, pa.Schema]] = []
         for batch in batches:
             self.append(batch)
 
     def append(self, batch: pa.Table) -> None:
         self._room -= batch.nbytes
-        self._kept.append(batch if self._room >= 0 else self._written(batch))
+        self._kept.append(batch if self._room >= 0 else (self._written(batch), batch.schema))
 
     def __len__(self) -> int:
         return len(self._kept)
 
     def __getitem__(self, place: Any) -> pa.Table:
-        if not isinstance(kept := self._kept[place], str):
+        if not isinstance(kept := self._kept[place], tuple):
             return kept
+        path, schema = kept
         # Only the columns that are used get read, and they leave memory with the table.
-        with pa.memory_map(kept) as file:
-            return pa.ipc.open_stream(file).read_all()
+        with pa.memory_map(path) as file:
+            filled = pa.ipc.open_stream(file).read_all()
+        return table_of(schema, columns_of(filled), len(filled)).replace_schema_metadata(schema.metadata)
 
     @cached_property
     def _folder(self) -> str:
@@ -64,6 +66,7 @@ class Spill(Batches):
         return folder
 
     def _written(self, batch: pa.Table) -> str:
+        batch = without_empty_columns(batch)
         try:
             path = f"{self._folder}/{len(self)}.arrows"
             with pa.ipc.new_stream(path, batch.schema) as writer:

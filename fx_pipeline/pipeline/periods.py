@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 
 import polars as pl
 import pyarrow as pa
@@ -13,10 +13,11 @@ import pyarrow as pa
 from fx_pipeline.analysis.drift_status import with_drifts
 from fx_pipeline.contracts.confirmations import Confirmations
 from fx_pipeline.contracts.library import Contracts
-from fx_pipeline.domain.batches import rebatched
+from fx_pipeline.domain.batches import in_parallel, rebatched
 from fx_pipeline.domain.columns import BATCH_LINES, concatenated
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.schemas import CORPUS, FINDING_COUNTS, IMPACTS, LABELS, LINES, STATEMENT_COLUMNS
+from fx_pipeline.domain.spill import Spill
 from fx_pipeline.pipeline.catalog.snapshot import Snapshot
 from fx_pipeline.pipeline.changes import Changes
 from fx_pipeline.pipeline.history import known_drifts
@@ -47,9 +48,12 @@ class Period:
             concatenated(snapshot.rows(self.day, "corpus"), CORPUS), manifest["questions"]
         )
         needs_inbox = corpus["schedule"].null_count
+        rows = partial(snapshot.rows, self.day, "lines")
+        lines = rebatched(rows(), LINES, rows(["statement_version"]))
         loaded = Loaded(
             corpus,
-            rebatched(snapshot.rows(self.day, "lines"), LINES),
+            # Decoded once, since the search for causes goes over them three more times.
+            Spill(in_parallel(lines.__getitem__, range(len(lines)))),
             snapshot.contracts if needs_inbox else Contracts([]),
             snapshot.reference if needs_inbox else Reference(),
         )

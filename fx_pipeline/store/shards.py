@@ -23,6 +23,7 @@ from fx_pipeline.domain.columns import (
     table_of,
     whole,
     with_column,
+    without_empty_columns,
 )
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Parsed
@@ -152,13 +153,9 @@ def _sorted_lines(parsed: Parsed) -> Iterator[pa.Table]:
     )
 
     def bare(lines: pa.Table) -> pa.Table:
-        filled = {
-            name: each
-            for name, each in columns_of(lines).items()
-            if name == "source_text" or (each.null_count < len(lines) and name not in _SHARED)
-        }
+        filled = columns_of(without_empty_columns(lines.drop_columns(_SHARED)))
         owners = places(lines["statement_version"], corpus["statement_version"])
-        return pa.table(filled | {"owner": owners.astype(np.int32)})
+        return pa.table(filled | {"source_text": lines["source_text"], "owner": owners.astype(np.int32)})
 
     def spelled(lines: pa.Table) -> pa.Table:
         return with_column(lines, "source_text", as_text(lines["source_text"]))

@@ -1,5 +1,6 @@
 """The catalog as period runs see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, partial
@@ -59,12 +60,12 @@ class Snapshot:
         name = self.index["periods"].get(period.isoformat())
         return cast(Manifest, self.folder.needed(f"manifests/{name}")) if name else EMPTY
 
-    def rows(self, period: date, table: str) -> Batches:
+    def rows(self, period: date, table: str, columns: Sequence[str] | None = None) -> Batches:
         """The period's standing rows of `corpus` or `lines`, from the shards."""
         versions = self._versions_by_shard(period)
 
         def opened(shard: str) -> Batches:
-            batches = self.folder.shard_batches(shard, period, table)
+            batches = self.folder.shard_batches(shard, period, table, columns)
             return mapped(partial(lines_of, pa.array(versions[shard])), batches)
 
         return chained(list(reading_each(self.folder.root, opened, versions)))
