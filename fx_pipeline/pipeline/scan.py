@@ -43,9 +43,9 @@ def _with_spans(parsed: Parsed) -> pa.Table:
             np.minimum.at(firsts[name], *moments)
             np.maximum.at(lasts[name], *moments)
     for end, spans in {"first": firsts, "last": lasts}.items():
-        for name, moments in spans.items():
+        for name, ends in spans.items():
             field = CORPUS.field(f"{end}_{name}")
-            corpus = with_column(corpus, field.name, nullable(moments, field.type, abs(moments) != _NEVER))
+            corpus = with_column(corpus, field.name, nullable(ends, field.type, abs(ends) != _NEVER))
     return corpus
 
 

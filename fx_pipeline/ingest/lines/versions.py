@@ -68,8 +68,8 @@ def _steps(batches: Batches, statements: int) -> Iterator[Callable[[], Pieces]]:
         wanted = {_presence: (known > 0) & (known < sizes), _values: known > 0}
         if pa.types.is_string(LINES.field(name).type):
             wanted[_text] = known > 0
-        for spell, owners in wanted.items():
-            yield from (partial(each.pieces, name, owners, spell) for each in stretches if owners.any())
+        for spell, where in wanted.items():
+            yield from (partial(each.pieces, name, where, spell) for each in stretches if where.any())
 
 
 def _counts(name: str, known: Ints, sizes: Ints) -> Pieces:
