@@ -1,4 +1,4 @@
-"""What a cause accounts for, as both the board and the report give it."""
+"""What a cause accounts for, as the board, reports and alerts give it."""
 
 import pyarrow as pa
 import pyarrow.compute as pc

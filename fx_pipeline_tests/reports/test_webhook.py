@@ -216,6 +216,15 @@ def test_the_largest_sums_come_first_whatever_their_currency_or_count(server):
     assert "• +60.00 EUR and other currencies, 12 lines: Markup" in text
 
 
+def test_a_line_with_two_causes_counts_under_both_with_its_money(server):
+    both = [line(f"T-{at}", day="03", markup="300", settled="93.73") for at in range(6)]
+    write("data/1.txt", statement(both))
+    fx("run")
+    (text,) = server.told()
+    causes = text.partition("Causes:\n")[2].partition("Statements:")[0].splitlines()
+    assert [each.partition(":")[0] for each in causes] == ["• +11.58 EUR, 6 lines"] * 2
+
+
 def test_a_webhook_at_teams_gets_a_card_and_one_at_google_chat_only_text(server, monkeypatch):
     for name, path in (("a", "workflows/1/triggers/manual/paths/invoke"), ("b", "v1/spaces/A/messages")):
         monkeypatch.setenv("FX_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/{path}?sig={SECRET}")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 
+from fx_pipeline.analysis.cause_totals import with_joint_lines
 from fx_pipeline.analysis.escalation import Rule
 from fx_pipeline.domain.ecb_history import EURO, EcbHistory
 from fx_pipeline.domain.terms import plain_number
@@ -90,9 +91,9 @@ def _exceptions(news: News) -> Iterator[str]:
 
 def _causes(news: News) -> list[str]:
     lines, sums = Counter[str](), defaultdict[str, list[Deviation]](list)
-    for cause in each_row(news.causes):
+    for cause in each_row(with_joint_lines(news.causes)):
         if not cause["is_alternative"]:
-            lines[cause["title"]] += cause["lines_explained"] + cause["lines_explained_jointly"]
+            lines[cause["title"]] += cause["lines_explained"]
             sums[cause["title"]].append(_deviation(cause))
     titles = sorted(lines, key=lambda title: (sum(map(_size, sums[title])), lines[title]), reverse=True)
     return [f"{_money(sums[title])}{counted(lines[title], 'line')}: {title}" for title in titles]
