@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.ranking import euros_for
 from fx_pipeline.board import cleared
 from fx_pipeline.board.summaries import AMOUNTS, ITEMS, KEY, STATEMENTS, PeriodSummary, Summaries
 from fx_pipeline.domain.columns import is_among, places, with_column
@@ -84,8 +85,8 @@ class Backlog:
         for name in ("change", "changed_at"):
             every = every.append_column(name, self.statements[name].take(own))
         over, under = (every[name].cast(pa.float64()).to_numpy() for name in AMOUNTS)
-        rates = np.array([rate or 1.0 for rate in self._euro_rates.values()])
-        rate = rates[places(every["settlement_currency"], pa.array(list(self._euro_rates), pa.string()))]
+        rates = np.array([float(euros_for(code, self._history)) for code in self.currencies])
+        rate = rates[places(every["settlement_currency"], pa.array(self.currencies, pa.string()))]
         return every.append_column(
             "worth", pa.array((over - under) * rate / 10.0 ** every["minor_units"].to_numpy())
         )
@@ -95,13 +96,13 @@ class Backlog:
         """As the report counts them: each wording once."""
         return len({text for each in self.periods for text in each.questions})
 
-    @property
+    @cached_property
     def currencies(self) -> list[str]:
-        return list(self._euro_rates)
+        return sorted(pc.unique(self.statements["settlement_currency"]).to_pylist())
 
     @property
     def without_benchmark(self) -> list[str]:
-        return [code for code, rate in self._euro_rates.items() if not rate]
+        return [code for code in self.currencies if not self._history.roughly(code, EURO)]
 
     @cached_property
     def pending(self) -> pa.Table:
@@ -130,11 +131,8 @@ class Backlog:
         return sorted((row for each in rows for row in each), key=lambda row: row["left_at"])
 
     @cached_property
-    def _euro_rates(self) -> dict[str, float | None]:
-        history = EcbHistory(self.tables.root / FETCHED)
-        codes = sorted(pc.unique(self.statements["settlement_currency"]).to_pylist())
-        rates = {code: 1 if code == EURO else history.roughly(code, EURO) for code in codes}
-        return {code: float(rate) if rate else None for code, rate in rates.items()}
+    def _history(self) -> EcbHistory:
+        return EcbHistory(self.tables.root / FETCHED)
 
     def _with_drift_estimates(self, items: pa.Table) -> pa.Table:
         is_drift = is_among(items["group"], [DRIFT])

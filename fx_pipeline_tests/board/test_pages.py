@@ -254,7 +254,8 @@ def test_a_restatement_shows_at_once_and_keeps_its_link_and_notes():
         assert len(json.loads(reader.follow(path, "JSON of version 1").content)["lines"]) == 2
 
         Path(".fx-store/statements/period=2026-03-06/data.parquet").write_bytes(b"cut short")
-        assert "No finished result for 2026-03-06" in reader.get("/").text
+        for path in ("/", "/costs", "/costs?merchant=M-1"):
+            assert reader.get(path).text.count("No finished result for 2026-03-06") == 1
 
 
 def test_a_long_statement_is_paged_from_its_own_row_groups(monkeypatch):

@@ -6,11 +6,12 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 from fx_pipeline.analysis.cause_totals import with_joint_lines
 from fx_pipeline.analysis.escalation import Rule
-from fx_pipeline.domain.ecb_history import EURO, EcbHistory
+from fx_pipeline.analysis.ranking import euros_for
+from fx_pipeline.domain.ecb_history import EcbHistory
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.domain.wording import counted, listed, signed_major
 from fx_pipeline.reports.model import printable
@@ -31,6 +32,7 @@ _RULES = {
 # Within a word an underscore marks nothing, and before a date an at sign names nobody.
 _MARKUP = re.compile(r"[<>\[\]{}*`~\\]|(?<![^\W_])_|_(?![^\W_])|@(?!\d)")
 _TO_FULL_WIDTH = 0xFEE0
+_euros_for = cache(partial(euros_for, history=EcbHistory()))
 
 
 def summary(news: News) -> str:
@@ -108,12 +110,6 @@ def _size(deviation: Deviation) -> Fraction:
     """Over- and under-settlement together, roughly in euros. It only ranks, and is never shown."""
     currency, units, over, under = deviation
     return Fraction(over - under, 10**units) * _euros_for(currency)
-
-
-@cache
-def _euros_for(currency: str) -> Fraction:
-    """Few currencies are worth more than a euro, so par seldom hides one that the ECB does not quote."""
-    return EcbHistory().roughly(currency, EURO) or Fraction(1)
 
 
 def _money(parts: Sequence[Deviation]) -> str:
