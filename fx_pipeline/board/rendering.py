@@ -11,13 +11,13 @@ from fx_pipeline.board.handling import STAGES
 from fx_pipeline.board.queue import LEVELS
 from fx_pipeline.contracts.reading.questions import dated_terms, in_words, paragraphs
 from fx_pipeline.domain.agreement import Dated
-from fx_pipeline.domain.findings import FINDING_NAMES
+from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import TERMS_OF, Clause, plain_number
+from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause, plain_number
 from fx_pipeline.domain.wording import counted, listed, signed_major
 
 _NAMES: dict[str, str] = {
-    **{str(finding): name for finding, name in FINDING_NAMES.items()},
+    **{str(finding): finding.heading for finding in Finding},
     "CERTAIN": "Certain",
     "HIGH": "High confidence",
     "MEDIUM": "Provisional",
@@ -27,8 +27,7 @@ _NAMES: dict[str, str] = {
     "NEEDS-REVIEW": "Needs review",
     "NO-EXCEPTIONS": "No exceptions",
     "agreement": "The whole agreement",
-    **{str(clause): f"{clause} {clause.heading}" for clause in Clause},
-    Clause.FEE: Clause.FEE.heading,
+    **{str(clause): f"{clause} " * (clause in CLAUSES) + clause.heading for clause in Clause},
 }
 
 

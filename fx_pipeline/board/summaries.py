@@ -12,7 +12,7 @@ from fx_pipeline.analysis.cause_totals import with_joint_lines
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import Column, columns_of, places, table_of, with_column
-from fx_pipeline.domain.findings import BASIS_OF_FINDING, EXCEPTION_FINDINGS, FINDING_NAMES
+from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
 from fx_pipeline.domain.state import Record
 from fx_pipeline.store.browsing import BrowsedTables
 
@@ -57,12 +57,11 @@ _CAUSE = [
 _KINDS = pa.array([*map(str, EXCEPTION_FINDINGS), _MIXED])
 _REST = pa.Table.from_pylist(
     [
-        {
-            "group": f"rest:{kind}",
-            "title": f"{FINDING_NAMES.get(kind, 'Mixed exceptions')}, no single cause",
-            "basis": BASIS_OF_FINDING.get(kind),
-        }
-        for kind in _KINDS.to_pylist()
+        {"group": f"rest:{kind}", "title": f"{heading}, no single cause", "basis": basis}
+        for kind, heading, basis in (
+            *((each, each.heading, each.basis) for each in EXCEPTION_FINDINGS),
+            (_MIXED, "Mixed exceptions", None),
+        )
     ]
 )
 

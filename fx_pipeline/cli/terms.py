@@ -13,7 +13,7 @@ from fx_pipeline.contracts.settling import Settler
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.progress import progress_bar
 from fx_pipeline.domain.settings import load_settings
-from fx_pipeline.domain.terms import CLAUSES
+from fx_pipeline.domain.terms import CLAUSES, Clause
 from fx_pipeline.domain.wording import counted
 from fx_pipeline.pipeline.terms.confirming import Confirmer
 from fx_pipeline.pipeline.terms.giving import refuse_faults
@@ -22,7 +22,7 @@ from fx_pipeline.reports.clauses import agreement_texts, clause_record, clause_t
 from fx_pipeline.reports.records import to_json
 from fx_pipeline.store.state import StateFolder
 
-_TERMS = ", ".join(f"{clause.key} or {clause}" for clause in CLAUSES) + ", fee"
+_TERMS = ", ".join(f"{clause.key} or {clause}" if clause in CLAUSES else clause.key for clause in Clause)
 _HOW_TO_ANSWER = 'Answer one with --confirm ID --as yes, no, "not stated" or "your own terms".'
 
 

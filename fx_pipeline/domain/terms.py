@@ -492,9 +492,6 @@ class MarkupTerms(RuledTerms):
         Direction | None, Ask("Direction", options=_choices("The contract does not say", _DIRECTIONS))
     ] = None
 
-    def bps_for(self, currency: str, kind: Kind, size: Decimal, captured: date) -> Decimal:
-        return next(rule.bps for rule in self.rules if rule.when.holds(currency, kind, size, captured))
-
     def describe(self) -> str:
         said = (
             f"The markup is {self._cases()}"
@@ -580,8 +577,8 @@ class Clause(StrEnum):
         return self.name.lower()
 
 
-CLAUSES: tuple[Clause, ...] = tuple(clause for clause in Clause if clause != Clause.FEE)
-"""Those that every contract has, and that prose is read for."""
+CLAUSES: tuple[Clause, ...] = tuple(clause for clause in Clause if clause.startswith("C."))
+"""The numbered ones, which every contract has and the grammar reads. A contract may lack the others."""
 NO_FEE = FeeTerms.model_construct(
     stated=False, rules=(FeeRule.model_construct(when=Condition.model_construct(), bps=Decimal(0)),)
 )

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from fx_pipeline.contracts.prices import is_left_blank
+from fx_pipeline.contracts.reading.model.replies import TermName
 from fx_pipeline.contracts.settling import with_fee
 from fx_pipeline.domain.agreement import Agreement, Line
 from fx_pipeline.domain.errors import Refusal, UserError, invalid_fields
@@ -16,7 +17,7 @@ from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.progress import quietly
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.term_equivalence import same_behaviour
-from fx_pipeline.domain.terms import CLAUSE_OF_KEY, Clause, Terms
+from fx_pipeline.domain.terms import CLAUSE_OF_KEY, CLAUSES, Terms
 from fx_pipeline.evaluation.clause_bank import BankClause
 from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.pipeline.loading import Inputs, load
@@ -52,7 +53,7 @@ def outcome_of(read: Timeline, truth: Timeline) -> Outcome:
 
 def of_a_clause(clause: BankClause) -> LabelledTerm:
     provision = Provision(clause.text)
-    own = () if clause.text.clause == Clause.FEE else (provision,)
+    own = (provision,) if clause.text.clause in CLAUSES else ()
     agreement = Agreement(tuple(map(Line, clause.text.sentences)), own, clauses=(clause.text.clause,))
     provisions = (provision._replace(agreement=agreement),)
     return LabelledTerm(clause.file, clause.row, clause.id, clause.tier, provisions, [(None, clause.truth)])
@@ -65,7 +66,7 @@ class _Stretch(BaseModel):
 
 class _Label(BaseModel):
     merchant: str
-    terms: dict[Literal["currencies", "rate_date", "markup", "rounding", "fee"], list[_Stretch]]
+    terms: dict[TermName, list[_Stretch]]
 
 
 def of_agreements(folder: Path, settings: Settings) -> Iterator[LabelledTerm]:

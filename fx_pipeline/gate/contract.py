@@ -21,9 +21,9 @@ class DatedTerm:
 
 
 def in_force(contract: Sequence[DatedTerm], day: date) -> dict[str, DatedTerm]:
-    """A clause that does not reach the day is unread. A contract needs no fee."""
+    """A clause that does not reach the day is unread. A contract needs only the numbered ones."""
     reaching = (term for term in contract if (term.first_day or day) <= day <= (term.last_day or day))
-    return {clause: DatedTerm(clause) for clause in BASIS_OF_CLAUSE if clause != "fee"} | {
+    return {clause: DatedTerm(clause) for clause in BASIS_OF_CLAUSE if clause.startswith("C.")} | {
         each.clause: each for each in reaching
     }
 

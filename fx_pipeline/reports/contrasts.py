@@ -34,32 +34,6 @@ SHEET_COLUMNS = [
 LOOKED_UP = ["sheet_rate", "rate_words", "markup_words", "rounding_words"]
 """The words are null under plain terms."""
 
-_CONTRASTS = {
-    Finding.CURRENCY_NOT_CONTRACTED: (
-        "converted {currency}",
-        f"{Clause.CURRENCIES} does not list that currency",
-    ),
-    Finding.CONVERTED_TWICE: ("repeats line {repeat_of_line}", "a transaction is converted once"),
-    Finding.RATE_OFF_CONTRACT: ("used the rate {rate}{dated}", f"{Clause.RATE_DATE} gives {{sheet}}"),
-    Finding.MARKUP_OFF_CONTRACT: (
-        "used {markup_bps} bps",
-        f"{Clause.MARKUP} gives {{markup}}",
-    ),
-    Finding.ROUNDING_OFF_CONTRACT: (
-        "rounded to {settled}",
-        f"{Clause.ROUNDING} gives the convention {{rounding}}",
-    ),
-    Finding.MISCOMPUTED: ("settled {settled} at {pricing}", "that does not follow from its amount"),
-    Finding.ALL_IN_OFF_CONTRACT: (
-        "settled {settled} at {pricing}",
-        f"{Clause.RATE_DATE} and {Clause.MARKUP} give {{sheet}}, with {{markup}} {{markup_direction}}",
-    ),
-    Finding.FEE_OFF_CONTRACT: (
-        "was charged a conversion fee of {fx_fee}",
-        "the nearest that the contract permits is {contract_fee}",
-    ),
-}
-
 
 @dataclass(frozen=True)
 class SheetRates:
@@ -125,5 +99,5 @@ def contrast(line: Mapping[str, Any]) -> tuple[str, str]:
         if line["all_in_rate"] is not None
         else "an all-in rate that it does not print"
     ).format_map(figures)
-    used, given = _CONTRASTS[line["finding"]]
+    used, given = Finding(line["finding"]).used_and_given
     return used.format_map(figures), given.format_map(figures)

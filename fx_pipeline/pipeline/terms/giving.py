@@ -15,7 +15,7 @@ from fx_pipeline.domain.errors import UserError, invalid_fields
 from fx_pipeline.domain.inputs import Reference
 from fx_pipeline.domain.reading import Abstention, ClauseText
 from fx_pipeline.domain.term_faults import first_fault, unknown_calendar
-from fx_pipeline.domain.terms import TERMS_OF, Clause, RateDateTerms, Terms
+from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, WORDS_FOR, Clause, RateDateTerms, Terms
 
 _ANSWERS = {
     "y": "yes",
@@ -34,8 +34,9 @@ def short_answer(given: str) -> str | None:
 def parse_terms(clause: Clause, given: str) -> Terms:
     """JSON, a .json or .toml file, or a plain sentence that the grammar reads in full."""
     if not (given.lstrip().startswith("{") or given.lower().endswith((".json", ".toml"))):
-        if clause == Clause.FEE:
-            raise UserError('give a fee as JSON, such as {"rules": [{"when": {}, "bps": 200}]}, or in a file')
+        if clause not in CLAUSES:
+            example = json.dumps(clause.model.STAND_IN)
+            raise UserError(f"give {WORDS_FOR[clause]} as JSON, such as {example}, or in a file")
         read = read_clause(ClauseText(clause, tuple(split_sentences([given]))))
         if isinstance(read, Abstention):
             raise UserError(f"--as was not understood; write it more plainly, or as JSON. {read.reason}")

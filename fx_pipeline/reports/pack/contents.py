@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import lines_of
-from fx_pipeline.domain.findings import FINDING_NAMES, Finding
+from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.schemas import MARKUPS, STATEMENTS
-from fx_pipeline.domain.terms import TERMS_OF, Clause, plain_number
+from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause, plain_number
 from fx_pipeline.domain.wording import counted, listed, signed_major
 from fx_pipeline.reports import evidence
 from fx_pipeline.reports.contents import method_section
@@ -28,25 +28,9 @@ from fx_pipeline.reports.pack.tally import Tally
 from fx_pipeline.reports.results import CURRENCY, DEVIATIONS, Cut, Row, deviations, each_row, over_and_under
 from fx_pipeline.reports.terminal import not_tested
 
-_AGREED_AND_APPLIED = {
-    Finding.CURRENCY_NOT_CONTRACTED: (
-        "a list of currencies without {currency}",
-        "a conversion of {currency}",
-    ),
-    Finding.CONVERTED_TWICE: ("one conversion of a transaction", "a second conversion"),
-    Finding.RATE_OFF_CONTRACT: ("the reference rate", "another rate"),
-    Finding.MARKUP_OFF_CONTRACT: ("a markup of {contract_markup_bps} bps", "{markup_bps} bps"),
-    Finding.ROUNDING_OFF_CONTRACT: ("rounding by the convention {contract_rounding}", "other rounding"),
-    Finding.MISCOMPUTED: ("the amount at the line's own rate", "another figure"),
-    Finding.ALL_IN_OFF_CONTRACT: (
-        "the reference rate with {contract_markup_bps} bps {direction}",
-        "{all_in}",
-    ),
-    Finding.FEE_OFF_CONTRACT: ("the agreed conversion fee", "another fee"),
-}
 _DATES = [Column("First transaction", width=17), Column("Last transaction", width=17)]
 _SENDERS_OWN = ("Merchant", "Line's file", "Row")
-_TERM_NAMES = {each: each.heading + f" ({each})" * (each != Clause.FEE) for each in Clause}
+_TERM_NAMES = {each: each.heading + f" ({each})" * (each in CLAUSES) for each in Clause}
 _MOST_IN_THE_NOTE = 3
 
 
@@ -188,7 +172,7 @@ class _Pack:
     def _agreed_against_applied(self) -> Section:
         rows: list[list[Cell]] = [
             [
-                *(row["merchant"], FINDING_NAMES[row["finding"]]),
+                *(row["merchant"], Finding(row["finding"]).heading),
                 *(text[0].upper() + text[1:] for text in _agreed_and_applied(row)),
                 *(row["first"], row["last"], row["lines"], row["settlement_currency"]),
                 *(over_and_under(row) if row["unmeasured"] < row["lines"] else ["not computable"] * 2),
@@ -334,7 +318,7 @@ def _agreed_and_applied(row: Row) -> tuple[str, ...]:
     figures = {name: plain_number(each) if isinstance(each, Decimal) else each for name, each in row.items()}
     figures["direction"] = (row["markup_direction"] or "").replace("-", " the ")
     figures["all_in"] = _all_in(row["least_bps"], row["most_bps"])
-    return tuple(text.format_map(figures) for text in _AGREED_AND_APPLIED[row["finding"]])
+    return tuple(text.format_map(figures) for text in Finding(row["finding"]).agreed_and_applied)
 
 
 def _all_in(least_cost_bps: Decimal | None, most_cost_bps: Decimal | None) -> str:
