@@ -1,5 +1,7 @@
 """What a cause accounts for, as the board, reports and alerts give it."""
 
+from datetime import date
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -22,3 +24,8 @@ def with_joint_lines(causes: pa.Table) -> pa.Table:
             causes, name, pc.add(causes[name].cast(kind), causes[joint].fill_null(0).cast(kind))
         )
     return causes
+
+
+def began(cause_history: pa.Table) -> dict[str, date]:
+    """By key, the first period in which any merchant shows it."""
+    return dict(zip(cause_history["cause_key"].to_pylist(), cause_history["began"].to_pylist(), strict=True))

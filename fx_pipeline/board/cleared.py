@@ -13,9 +13,7 @@ from fx_pipeline.domain.schemas import CAUSES, FINDINGS
 from fx_pipeline.domain.state import Record
 from fx_pipeline.store.browsing import BrowsedTables
 from fx_pipeline.store.evidence import Evidence, StoredFile
-from fx_pipeline.store.files import readable
-from fx_pipeline.store.parquet import row_groups
-from fx_pipeline.store.tables import with_new_columns
+from fx_pipeline.store.tables import read_file, rows_in, with_new_columns
 
 CORRECTED, REGROUPED = "Corrected", "Moved to another group"
 _VERSION = "statement_version"
@@ -24,16 +22,20 @@ _FOUND = pa.schema(map(FINDINGS.field, (_VERSION, "finding")))
 
 def former_results(tables: BrowsedTables, copy: StoredFile) -> list[Record]:
     """Each statement in a copy of `statements`, with the `items` that it had in the queue."""
-    statements = with_new_columns(copy.read(), "statements").drop_columns("exception_lines")
+    statements = with_new_columns(read_file(copy.path), "statements").drop_columns("exception_lines")
     if not len(statements):
         return []
     versions, day = statements[_VERSION], date.fromisoformat(copy.path.parent.name.removeprefix("period="))
     evidence = Evidence(tables, day, versions[0].as_py(), prefers_earlier=True, kept=copy)
     causes, findings = evidence.file("causes"), evidence.file("findings")
-    groups = row_groups(readable(findings.path), _FOUND.names) if findings else ()
-    found = (lines_of(versions, each).cast(_FOUND).group_by(_FOUND.names).aggregate([]) for each in groups)
+    groups = rows_in(findings.path, versions.to_pylist(), _FOUND.names) if findings else ()
+    found = (each.cast(_FOUND).group_by(_FOUND.names).aggregate([]) for each in groups)
     items = defaultdict(list)
-    own = lines_of(versions, with_new_columns(causes.read(), "causes")) if causes else CAUSES.empty_table()
+    own = (
+        lines_of(versions, with_new_columns(read_file(causes.path), "causes"))
+        if causes
+        else CAUSES.empty_table()
+    )
     for item in items_in(statements, own, concatenated(found, _FOUND)).to_pylist():
         items[item[_VERSION]].append(item)
     same = {"left_at": copy.kept_at or "", "is_remade": copy.is_remade}

@@ -7,8 +7,8 @@ from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.explaining import Explainer
 from fx_pipeline.pipeline.stored_version import Choice, StoredVersion
 from fx_pipeline.store.browsing import BrowsedTables
-from fx_pipeline.store.evidence import LineRange
 from fx_pipeline.store.state import StateFolder
+from fx_pipeline.store.tables import LineRange
 
 
 class _BrowsedVersion(StoredVersion):

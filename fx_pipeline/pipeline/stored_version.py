@@ -15,8 +15,8 @@ from fx_pipeline.domain.schemas import RATES, STATEMENT_COLUMNS, VERSIONS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.scan import key_of
-from fx_pipeline.store.evidence import Evidence, LineRange, StoredFile, copies_of
-from fx_pipeline.store.tables import PeriodTables
+from fx_pipeline.store.evidence import Evidence, StoredFile, copies_of
+from fx_pipeline.store.tables import LineRange, PeriodTables, read_file, rows_in
 
 _MOST_LISTED = 10
 _SHORTEST_DIGEST = 6
@@ -71,21 +71,25 @@ class StoredVersion:
 
     def records(self, name: str, lines: LineRange | None = None) -> list[Record]:
         file = self.file(name)
-        return [row for table in (file.rows(self.id, lines) if file else ()) for row in table.to_pylist()]
+        return [
+            row
+            for table in (rows_in(file.path, [self.id], lines=lines) if file else ())
+            for row in table.to_pylist()
+        ]
 
     def line_numbers(self) -> Iterator[int]:
         findings = self.file("findings")
         assert findings
-        numbers = [integers(table["line"]) for table in findings.rows(self.id, columns=["line"])]
+        numbers = [integers(table["line"]) for table in rows_in(findings.path, [self.id], ["line"])]
         return map(int, np.sort(np.concatenate(numbers)) if numbers else ())
 
     def shared_rates(self) -> pa.Table:
-        return file.read() if (file := self.file("rates")) else RATES.empty_table()
+        return read_file(file.path) if (file := self.file("rates")) else RATES.empty_table()
 
     @cached_property
     def listed_closed(self) -> dict[tuple[str, date], bool | None]:
         """By calendar and day."""
-        rows = file.read().to_pylist() if (file := self.file("calendar_days")) else []
+        rows = read_file(file.path).to_pylist() if (file := self.file("calendar_days")) else []
         return {(row["calendar"], row["date"]): row["listed_closed"] for row in rows}
 
 
@@ -120,7 +124,7 @@ def _with_earlier_results(versions: list[Record], tables: PeriodTables) -> list[
     rows, key = list(versions), key_of(versions[0])
     periods = sorted({row["period_end"] for row in versions})
     for file in (each for period in periods for each in copies_of(tables, "statements", period)):
-        for result in (row for row in file.read(_OF_A_RESULT).to_pylist() if key_of(row) == key):
+        for result in (row for row in read_file(file.path, _OF_A_RESULT).to_pylist() if key_of(row) == key):
             own = [row for row in versions if row["statement_version"] == result["statement_version"]]
             if file.is_remade or not own:
                 later = (own or versions)[-1]

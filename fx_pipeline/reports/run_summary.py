@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.cause_totals import began
 from fx_pipeline.analysis.escalation import Band, Rule, in_plain_words
 from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
@@ -40,10 +41,7 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
     if kinds := [[finding.value, f"{found[finding]:,}"] for finding in EXCEPTION_FINDINGS if found[finding]]:
         yield ""
         yield from aligned(["Finding", "lines"], kinds)
-    history = tables.read("cause_history", None).to_pylist() if tables.stamp("cause_history", None) else []
-    began = {row["cause_key"]: row["began"] for row in history}
-    yield from shared_causes(stored("causes", tables, periods), began)
-
+    yield from shared_causes(stored("causes", tables, periods), began(tables.read_or_empty("cause_history")))
     for title, texts in {
         "With exceptions": [
             f"{_name(row)}: {row['why']}" for row in rows if row["status"] == Status.EXCEPTIONS
@@ -58,13 +56,12 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
 
 def history_summary(tables: PeriodTables) -> Iterator[str]:
     yield from _escalations(tables)
-    if tables.stamp("markups", None):
-        yield from drift_text(tables.read("markups", None))
+    yield from drift_text(tables.read_or_empty("markups"))
 
 
 def _escalations(tables: PeriodTables) -> Iterator[str]:
     """Where each merchant stands in its latest measured period, unless that is Green."""
-    rows = tables.read("escalations", None).to_pylist() if tables.stamp("escalations", None) else []
+    rows = tables.read_or_empty("escalations").to_pylist()
     latest = {row["merchant"]: row for row in rows if row["band"] != Band.NOT_MEASURED}
     raised = [row for row in latest.values() if row["reported"] != Band.GREEN]
     raised.sort(key=by_severity)

@@ -9,10 +9,11 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.cause_totals import began
 from fx_pipeline.checks.periods import LABEL_GATE, SAMPLE_CHECK
 from fx_pipeline.domain.columns import BATCH_LINES, concatenated
 from fx_pipeline.domain.errors import UserError
-from fx_pipeline.domain.schemas import CAUSES, COSTS, MARKUPS, STATEMENTS, TABLES
+from fx_pipeline.domain.schemas import CAUSES, COSTS, STATEMENTS, TABLES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.pipeline.catalog.refresh import Catalog, with_last_inbox
@@ -84,12 +85,7 @@ class StoredRange:
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         for day in self._evidenced:
-            self.check_undisturbed(day)
-            yield from zip(
-                self.tables.batches("lines", day, BATCH_LINES, FROM_LINES),
-                self.tables.batches("findings", day, BATCH_LINES),
-                strict=True,
-            )
+            yield from self._lines_and_findings(day, FROM_LINES)
         self.check_undisturbed()
 
     def days_with(self, name: str, judged: str = "findings") -> list[date]:
@@ -104,17 +100,13 @@ class StoredRange:
         statements = {day: tables.read("statements", day, _STATEMENTS.names) for day in self._counted}
         exceptions = {day: total(own, "exception_count") for day, own in statements.items()}
         searched = [day for day in self._counted if self._agrees(day, "finding_counts", "causes")]
-        escalations, history = self.whole("escalations"), self.whole("cause_history")
-        if escalations is None or is_history_stale(tables, self._settings):
-            state = (
-                "holds no escalations or drifts"
-                if escalations is None
-                else "has stale escalations and drifts"
-            )
-            warnings = [*warnings, f"The store {state}. `fx-pipeline run` works them out."]
-        if escalations is not None:
+        escalations = None
+        if tables.stamp("escalations", None):
             overlaps = (pc.field("period_start") <= self._last) & (pc.field("period_end") >= self._first)
-            escalations = escalations.filter(overlaps)
+            escalations = tables.read("escalations", None).filter(overlaps)
+        if escalations is None or is_history_stale(tables, self._settings):
+            state = "holds no escalations or" if escalations is None else "has stale escalations and"
+            warnings = [*warnings, f"The store {state} drifts. `fx-pipeline run` works them out."]
         return Results(
             f"Periods ending from {self._first} to {self._last}",
             concatenated(statements.values(), _STATEMENTS),
@@ -131,15 +123,14 @@ class StoredRange:
             f"--to {self._last} --out FILE.csv` (or .parquet) writes every line.",
             warnings,
             escalations,
-            {} if history is None else {row["cause_key"]: row["began"] for row in history.to_pylist()},
+            began(tables.read_or_empty("cause_history")),
             sum(count for day, count in exceptions.items() if day not in searched),
             ["These are the files refused at the last run. Their periods are not known."],
         )
 
     def _markups(self) -> pa.Table:
         """Those that overlap the range, and drifts that reach one of its statements."""
-        if (table := self.whole("markups")) is None:
-            return MARKUPS.empty_table()
+        table = self.tables.read_or_empty("markups")
         kept = [
             (row["first_captured"] <= self._last and row["last_captured"] >= self._first)
             or any(self._first <= share["period_end"] <= self._last for share in row["statements"])
@@ -171,15 +162,17 @@ class StoredRange:
 
     def _batches(self, days: Sequence[date]) -> Iterator[evidence.Batch]:
         for day in days:
-            self.check_undisturbed(day)
+            batches = self._lines_and_findings(day, evidence.LINE_COLUMNS, evidence.FINDING_COLUMNS)
             sheets = self.sheets(day)
-            batches = zip(
-                self.tables.batches("lines", day, BATCH_LINES, evidence.LINE_COLUMNS),
-                self.tables.batches("findings", day, BATCH_LINES, evidence.FINDING_COLUMNS),
-                strict=True,
-            )
             yield from ((*batch, sheets) for batch in batches)
         self.check_undisturbed()
+
+    def _lines_and_findings(
+        self, day: date, line_columns: Sequence[str], finding_columns: Sequence[str] | None = None
+    ) -> Iterator[tuple[pa.Table, pa.Table]]:
+        self.check_undisturbed(day)
+        lines = self.tables.batches("lines", day, BATCH_LINES, line_columns)
+        return zip(lines, self.tables.batches("findings", day, BATCH_LINES, finding_columns), strict=True)
 
     def sheets(self, day: date) -> SheetRates | None:
         """None when a run that stopped short has left other tables than the findings rest on."""
@@ -187,9 +180,6 @@ class StoredRange:
         if all(self._agrees(day, "rates", name) for name in names):
             return SheetRates(*(self.tables.read(name, day) for name in names))
         return None
-
-    def whole(self, name: str) -> pa.Table | None:
-        return self.tables.read(name, None) if self.tables.stamp(name, None) else None
 
     def _current_stamps(self) -> dict[tuple[str, date], Stamp]:
         return {

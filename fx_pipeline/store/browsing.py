@@ -79,14 +79,6 @@ class BrowsedTables(PeriodTables):
             return WHOLE_TABLES[name].empty_table()
         return self.remembered(name, mark, lambda: self.read(name, None))
 
-    def rows_of(self, name: str, period: date, versions: Sequence[str]) -> Iterator[pa.Table]:
-        """These statements' rows, from only the row groups that may hold them."""
-        with opened(readable(self.path(name, period))) as file:
-            for group, _ in groups_with(file.metadata, {_VERSION: [(each, each) for each in versions]}):
-                table = file.read_row_group(group)
-                if len(rows := table.filter(is_among(table[_VERSION], versions))):
-                    yield with_new_columns(rows, name)
-
     def places_of(self, period: date, version: str, findings: Sequence[str], first: int, most: int) -> Ints:
         """Where a statement's lines with these findings lie, from the `first` of them on.
 

@@ -54,14 +54,13 @@ class Earlier:
         return bool(self.previous.stamp("statements", self._period))
 
     def read(self, name: str) -> pa.Table:
-        is_there = self.previous.stamp(name, self._period)
-        return self.previous.read(name, self._period) if is_there else TABLES[name].empty_table()
+        return self.previous.read_or_empty(name, self._period)
 
     def keep_leaving(self, current_versions: Collection[str]) -> None:
-        there = [name for name in ("corpus", "statements") if self._tables.stamp(name, self._period)]
         listed = {
             each
-            for name in there
+            for name in ("corpus", "statements")
+            if self._tables.stamp(name, self._period)
             for each in self._tables.read(name, self._period, [_VERSION])[_VERSION].to_pylist()
         }
         self._keep(self._tables, sorted(listed - {*current_versions}), is_remade=False)

@@ -1,27 +1,18 @@
 """Finds the stored rows of one version of a statement, in the period tables or in state/earlier."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from fx_pipeline.domain.columns import integers, is_among
 from fx_pipeline.store.earlier import KEPT_AT_KEY, REMADE_KEY, earlier_folder
 from fx_pipeline.store.files import readable
-from fx_pipeline.store.parquet import footer, groups_with, opened
-from fx_pipeline.store.tables import PeriodTables, Stamp, stamp_of
-
-LineRange = tuple[int, int]
-"""Both ends are included."""
+from fx_pipeline.store.parquet import footer
+from fx_pipeline.store.tables import PeriodTables, Stamp, rows_in, stamp_of
 
 
 @dataclass(frozen=True)
 class StoredFile:
-    """A Parquet file that is read a row group at a time, and only where it has the rows asked for."""
+    """A period's table, or a copy of one in state/earlier."""
 
     path: Path
 
@@ -40,26 +31,8 @@ class StoredFile:
         """It holds an earlier result of the same lines."""
         return REMADE_KEY in (footer(readable(self.path)).metadata or {})
 
-    def read(self, columns: list[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(readable(self.path)) as file:
-            return file.read(columns)
-
     def holds(self, version: str) -> bool:
-        return any(True for _ in self.rows(version, columns=["statement_version"]))
-
-    def rows(
-        self, version: str, lines: LineRange | None = None, columns: list[str] | None = None
-    ) -> Iterator[pa.Table]:
-        bounds: dict[str, list[tuple[Any, Any]]] = {"statement_version": [(version, version)]}
-        bounds |= {"line": [lines]} if lines else {}
-        with opened(readable(self.path)) as file:
-            for group, _ in groups_with(file.metadata, bounds):
-                keys = file.read_row_group(group, list(bounds))
-                is_wanted = is_among(keys["statement_version"], [version])
-                if lines:
-                    is_wanted &= (integers(keys["line"]) >= lines[0]) & (integers(keys["line"]) <= lines[1])
-                if is_wanted.any():
-                    yield file.read_row_group(group, columns).filter(is_wanted)
+        return any(rows_in(self.path, [version], ["statement_version"]))
 
 
 class Evidence:

@@ -40,7 +40,7 @@ from fx_pipeline.store.files import (
     write_json,
 )
 from fx_pipeline.store.parquet import row_groups
-from fx_pipeline.store.tables import TableWriter
+from fx_pipeline.store.tables import TableWriter, read_file
 
 _SHARED = [*STATEMENT_COLUMNS, "source_file", "source_sha256"]
 
@@ -62,19 +62,8 @@ class CatalogFolder:
     def sweep_drafts(self) -> None:
         """A bucket has none: an object is uploaded whole or not at all."""
         if not is_remote(self.root):
-            drafts.sweep(
-                self._store_root,
-                {
-                    "catalog",
-                    "previous",
-                    "references",
-                    "state",
-                    "verdicts",
-                    "versions",
-                    *TABLES,
-                    *WHOLE_TABLES,
-                },
-            )
+            folders = ("catalog", "previous", "references", "state", "verdicts", *TABLES, *WHOLE_TABLES)
+            drafts.sweep(self._store_root, folders)
 
     def get(self, name: str) -> Any:
         return read_json(self.root / f"{name}.json")
@@ -95,8 +84,7 @@ class CatalogFolder:
         return [f"{folder}/{name}" for name in names_in(self.root / folder, ".json")]
 
     def get_table(self, name: str) -> pa.Table:
-        with pq.ParquetFile(readable(self.root / f"{name}.parquet")) as file:
-            return file.read()
+        return read_file(self.root / f"{name}.parquet")
 
     def put_table(self, name: str, table: pa.Table) -> None:
         write_parquet(self.root / f"{name}.parquet", table)
@@ -119,14 +107,9 @@ class CatalogFolder:
         self, shard: str, period: date, name: str, columns: Sequence[str] | None = None
     ) -> Batches:
         """Text that repeats is dictionary-encoded."""
-        with self.shard_source(shard, period, name) as source:
-            return row_groups(source, columns)
-
-    @contextmanager
-    def shard_source(self, shard: str, period: date, name: str) -> Iterator[Any]:
         path = self.shard_path(shard, period, name)
         try:
-            yield readable(path)
+            return row_groups(readable(path), columns)
         except FileNotFoundError:
             raise self._missing(path) from None
 

@@ -8,13 +8,14 @@ from dataclasses import asdict, astuple, dataclass
 from datetime import date
 from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import Ints, concatenated, digest
+from fx_pipeline.domain.columns import Ints, concatenated, digest, integers, is_among
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
@@ -37,6 +38,8 @@ STAMP_KEY = b"fx_pipeline.stamp"
 _NOTED_STAMPS = "stamps.json"
 _PERIOD_FILE = re.compile(r"period=(\d{4}-\d\d-\d\d)/data\.parquet")
 _VERSION = "statement_version"
+LineRange = tuple[int, int]
+"""Both ends are included."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,27 @@ class TableWriter(Writer):
     stamp: Stamp
     # A page that shows one line must read that line's whole row group.
     group_rows = 2**15
+
+
+def read_file(path: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    with pq.ParquetFile(readable(path)) as file:
+        return file.read(columns)
+
+
+def rows_in(
+    path: Path, versions: Sequence[str], columns: Sequence[str] | None = None, lines: LineRange | None = None
+) -> Iterator[pa.Table]:
+    """These statements' rows, from only the row groups that hold them. Text that repeats is encoded."""
+    bounds: dict[str, list[tuple[Any, Any]]] = {_VERSION: [(each, each) for each in versions]}
+    bounds |= {"line": [lines]} if lines else {}
+    with opened(readable(path)) as file:
+        for group, _ in groups_with(file.metadata, bounds):
+            keys = file.read_row_group(group, list(bounds))
+            is_wanted = is_among(keys[_VERSION], versions)
+            if lines:
+                is_wanted &= (integers(keys["line"]) >= lines[0]) & (integers(keys["line"]) <= lines[1])
+            if is_wanted.any():
+                yield file.read_row_group(group, columns).filter(is_wanted)
 
 
 def by_group(metadata: pq.FileMetaData, places: Ints) -> Iterator[tuple[int, Ints]]:
@@ -150,28 +174,30 @@ class PeriodTables:
         return stamp_of(self.path(name, period))
 
     def read(self, name: str, period: date | None, columns: Sequence[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(readable(self.path(name, period))) as file:
-            return with_new_columns(file.read(columns), name, columns)
+        return with_new_columns(read_file(self.path(name, period), columns), name, columns)
+
+    def read_or_empty(self, name: str, period: date | None = None) -> pa.Table:
+        """Empty when the table is absent or damaged."""
+        is_there = self.stamp(name, period)
+        return self.read(name, period) if is_there else (TABLES | WHOLE_TABLES)[name].empty_table()
+
+    def rows_of(
+        self, name: str, period: date, versions: Sequence[str], columns: Sequence[str] | None = None
+    ) -> Iterator[pa.Table]:
+        parts = rows_in(self.path(name, period), versions, columns)
+        return (with_new_columns(part, name, columns) for part in parts)
 
     def batches(
-        self,
-        name: str,
-        period: date,
-        size: int,
-        columns: Sequence[str] | None = None,
-        versions: Sequence[str] | None = None,
+        self, name: str, period: date, size: int, columns: Sequence[str] | None = None
     ) -> Iterator[pa.Table]:
         """Every batch but the last has `size` rows, so tables of the same lines stay in step.
 
-        Text that repeats is dictionary-encoded. Given `versions`, it skips row groups that hold none.
+        Text that repeats is dictionary-encoded.
         """
         with opened(readable(self.path(name, period))) as file:
-            wanted = {} if versions is None else {_VERSION: [(each, each) for each in versions]}
-            groups = [group for group, _ in groups_with(file.metadata, wanted)]
-            rows = sum(file.metadata.row_group(group).num_rows for group in groups)
-            batches = _of_size(file.iter_batches(size, groups, columns), size)
+            batches = _of_size(file.iter_batches(size, columns=columns), size)
             # The next is decoded while the caller works on this one.
-            for batch in in_parallel(next, repeat(batches, -(-rows // size)), workers=1):
+            for batch in in_parallel(next, repeat(batches, -(-file.metadata.num_rows // size)), workers=1):
                 yield with_new_columns(batch, name, columns)
 
     def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:

@@ -17,7 +17,7 @@ from fx_pipeline.store.earlier import earlier_folder
 from fx_pipeline.store.files import FORMAT_VERSION, format_of, mark_format, readable, replacing
 from fx_pipeline.store.parquet import Writer
 from fx_pipeline.store.shards import CatalogFolder
-from fx_pipeline.store.tables import stamp_of
+from fx_pipeline.store.tables import read_file, stamp_of
 
 _LEFT_OUT = " (its cells are in the store's copy of the file)"
 _TEXT_FILE = r"(?i)\.(txt|pdf)$"
@@ -48,8 +48,7 @@ def upgrade(root: Path, catalog: CatalogFolder, shards: Mapping[str, str]) -> No
 def _restore_lines(root: Path, statements: Path, catalog: CatalogFolder, shards: Mapping[str, str]) -> None:
     """The oldest stores kept an earlier result without its lines."""
     day = date.fromisoformat(statements.parent.name.removeprefix("period="))
-    with pq.ParquetFile(readable(statements)) as file:
-        versions = set(file.read(["statement_version"])["statement_version"].to_pylist()) & shards.keys()
+    versions = set(read_file(statements)["statement_version"].to_pylist()) & shards.keys()
     for name in ("corpus", "lines"):
         target = earlier_folder(root, name, day) / statements.name
         with replacing(target) as draft, Writer(draft, TABLES[name]) as writer:
@@ -63,8 +62,7 @@ def _files(folder: Path, *tables: str) -> list[Path]:
 
 
 def _tabular_versions(path: Path) -> list[str]:
-    with pq.ParquetFile(readable(path)) as file:
-        rows = file.read(["statement_version", "source_file"])
+    rows = read_file(path, ["statement_version", "source_file"])
     is_text = pc.match_substring_regex(rows["source_file"], _TEXT_FILE)
     return list(rows["statement_version"].filter(pc.invert(is_text)).to_pylist())
 

@@ -39,9 +39,10 @@ def test_stored_lines_are_read_from_just_the_row_groups_that_are_wanted(monkeypa
     night()
     tables, day, columns = PeriodTables(Path(".fx-store")), date(2026, 3, 6), ["statement_version", "line"]
     rows = tables.read("lines", day, columns).to_pylist()
-    batches = tables.batches("lines", day, 20, columns, [rows[-1]["statement_version"]])
-    assert [batch.to_pylist() for batch in batches] == [rows[32:52], rows[52:]]
-    assert list(tables.batches("lines", day, 20, columns, [])) == []
+    batches = tables.batches("lines", day, 40, columns)
+    assert [batch.to_pylist() for batch in batches] == [rows[:40], rows[40:]]
+    groups = tables.rows_of("lines", day, [rows[-1]["statement_version"]], columns)
+    assert [group.to_pylist() for group in groups] == [rows[32:48], rows[48:]]
     places = [0, 15, 16, 63]
     assert tables.take("lines", day, np.array(places), columns).to_pylist() == [rows[at] for at in places]
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import lines_of
 from fx_pipeline.domain.findings import Finding
-from fx_pipeline.domain.schemas import MARKUPS, STATEMENTS
+from fx_pipeline.domain.schemas import STATEMENTS
 from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause, plain_number
 from fx_pipeline.domain.wording import counted, listed, signed_major
 from fx_pipeline.reports import evidence
@@ -271,7 +271,7 @@ class _Pack:
         """Each stretch that reaches into the pack's dates, whole, unless it only keeps to the contract."""
         keys = ("merchant", "format", "settlement_currency")
         own = {tuple(row[name] for name in keys) for row in each_row(self._headers)}
-        table = self._selection.stored.whole("markups") or MARKUPS.empty_table()
+        table = self._selection.stored.tables.read_or_empty("markups")
         kept = [
             (row["merchant"], row["provider"], row["settlement_currency"]) in own
             and (row["is_drift"] or row["expected_from"] != "contract")

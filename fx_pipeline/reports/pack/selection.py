@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import BATCH_LINES, concatenated, flags, is_among, lines_of, with_column
+from fx_pipeline.domain.columns import concatenated, flags, lines_of, with_column
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import CORPUS, STATEMENT_COLUMNS, TABLES
 from fx_pipeline.domain.settings import Settings
@@ -68,12 +68,12 @@ class Selection:
         self.statements = concatenated(self._own.values(), _HEADERS)
         if not len(self.statements):
             raise self.nothing_found(sorted({provider for *_, provider in known} - {*NO_PROVIDER}))
-        versions = self.stored.whole("versions")
+        versions = self.stored.tables.read_or_empty("versions")
         self.others = OtherMerchants(
             (name for party in _parties(self.statements) for name in party if name),
             [
                 *(name for *names, _ in known for name in names if name),
-                *(() if versions is None else pc.unique(versions["merchant"]).to_pylist()),
+                *pc.unique(versions["merchant"]).to_pylist(),
             ],
         )
 
@@ -101,10 +101,10 @@ class Selection:
             if only is not None and not len(own := lines_of(pa.array(only, pa.string()), own)):
                 continue
             self.stored.check_undisturbed(day)
-            versions = own[_VERSION].to_pylist()
-            each_lines = self._rows("lines", day, versions, [*line_columns, "captured"])
+            rows = partial(self.stored.tables.rows_of, period=day, versions=own[_VERSION].to_pylist())
             for lines, findings in _in_step(
-                each_lines, self._rows("findings", day, versions, finding_columns)
+                rows("lines", columns=sorted({"captured", *line_columns})),
+                rows("findings", columns=finding_columns),
             ):
                 if self.scope.is_by_transaction:
                     days = lines["captured"].cast(pa.date32())
@@ -117,12 +117,6 @@ class Selection:
                 if len(lines):
                     yield day, lines, findings
         self.stored.check_undisturbed()
-
-    def _rows(self, name: str, day: date, versions: list[str], columns: Sequence[str]) -> Iterator[pa.Table]:
-        names = list(dict.fromkeys([_VERSION, *columns]))
-        for batch in self.stored.tables.batches(name, day, BATCH_LINES, names, versions):
-            if np.any(is_own := is_among(batch[_VERSION], versions)):
-                yield batch.filter(is_own)
 
     def _is_wanted(self) -> pc.Expression:
         scope, wanted = self.scope, pc.field("first_captured").is_valid()

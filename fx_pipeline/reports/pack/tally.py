@@ -26,7 +26,7 @@ _SUMS = {
     **dict.fromkeys(("last", "most_bps"), "max"),
 }
 _FINDING_COLUMNS = [
-    *("merchant", "settlement_currency", "finding", "currency", "contract_markup_bps", "contract_rounding"),
+    *("statement_version", "finding", "currency", "contract_markup_bps", "contract_rounding"),
     *("markup_direction", "impact_minor", "effective_markup_bps"),
 ]
 

@@ -96,9 +96,7 @@ class _Seeker:
         return list(compress(rows, self._new("drifts", facts)))
 
     def escalations(self) -> list[Row]:
-        if not self._tables.stamp("escalations", None):
-            return []
-        table = self._tables.read("escalations", None).filter(pc.field("rule").isin(_ESCALATING))
+        table = self._tables.read_or_empty("escalations").filter(pc.field("rule").isin(_ESCALATING))
         found: list[Row] = []
         # By period, so that the log takes only the periods that changed.
         for end in pc.unique(table["period_end"]).to_pylist():
