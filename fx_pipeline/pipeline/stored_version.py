@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import integers
 from fx_pipeline.domain.errors import UserError
-from fx_pipeline.domain.schemas import RATES, STATEMENT_COLUMNS, VERSIONS
+from fx_pipeline.domain.schemas import RATES, STATEMENT_COLUMNS
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.pipeline.scan import key_of
@@ -95,9 +95,7 @@ class StoredVersion:
 
 def _history(choice: Choice, tables: PeriodTables) -> list[Record]:
     """The statement's versions, oldest first."""
-    versions = (
-        tables.read("versions", None) if tables.path("versions", None).exists() else VERSIONS.empty_table()
-    )
+    versions = tables.versions()
     wanted = {
         "statement": choice.statement,
         "merchant": choice.merchant,

@@ -18,7 +18,7 @@ from fx_pipeline.domain.batches import in_parallel
 from fx_pipeline.domain.columns import Ints, concatenated, digest, integers, is_among
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.locations import is_remote
-from fx_pipeline.domain.schemas import TABLES, WHOLE_TABLES
+from fx_pipeline.domain.schemas import TABLES, VERSIONS, WHOLE_TABLES
 from fx_pipeline.store import objects
 from fx_pipeline.store.files import (
     Mark,
@@ -180,6 +180,11 @@ class PeriodTables:
         """Empty when the table is absent or damaged."""
         is_there = self.stamp(name, period)
         return self.read(name, period) if is_there else (TABLES | WHOLE_TABLES)[name].empty_table()
+
+    def versions(self) -> pa.Table:
+        """The catalog writes it, with no stamp. It is empty before the first run."""
+        is_there = self.path("versions", None).exists()
+        return self.read("versions", None) if is_there else VERSIONS.empty_table()
 
     def rows_of(
         self, name: str, period: date, versions: Sequence[str], columns: Sequence[str] | None = None

@@ -97,15 +97,26 @@ def test_no_format_holds_anything_of_another_merchant():
         assert ("T-A-04" in text, re.findall(r"M-10|OTHER|\b777\b|refused", text)) == (True, [])
 
 
-def test_quoted_text_that_names_another_merchant_is_left_out():
+@pytest.mark.parametrize(
+    ("name", "end", "is_withdrawn"),
+    [
+        ("Fell Cycles", "2026-03-06", False),
+        ("Fell Cycles", "2026-04-06", False),
+        ("Fell-2", "2026-03-06", True),
+    ],
+)
+def test_quoted_text_that_names_another_merchant_is_left_out(name, end, is_withdrawn):
     wrong = [line(markup="210", settled="91.89")]
-    write("data/a.txt", statement(wrong, c3=["The markup is 200 basis points, and 90 for Fell Cycles."]))
-    write("data/b.txt", statement(merchant="M-2").replace("A Shop", "Fell Cycles"))
+    write("data/a.txt", statement(wrong, c3=[f"The markup is 200 basis points, and 90 for {name}."]))
+    write("data/b.txt", statement(id="S-2", merchant="Fell-2", end=end).replace("A Shop", "Fell Cycles"))
     fx("terms", "data/a.txt", "--confirm", "C.3", "--as", "The markup is 200 basis points.")
     run(inbox="data")
+    if is_withdrawn:
+        fx("withdraw", "S-2")
+        run(inbox="data")
     assert "Fell" in query("select citation from {findings} where merchant = 'M-1'")[0][0]
     for out in ("r.html", "r.csv"):
-        pack("--merchant", "M-1", out=out)
+        pack("--merchant", "M-1", "--to", "2026-03-31", out=out)
         text = Path(out).read_text()
         assert ("Fell" in text, "names another merchant" in text) == (False, True)
 

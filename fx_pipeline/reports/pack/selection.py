@@ -15,6 +15,7 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.reports.pack.other_merchants import OtherMerchants
 from fx_pipeline.reports.stored import StoredRange
+from fx_pipeline.store.tables import PeriodTables
 
 NO_PROVIDER = ("text", "table")
 """The formats that say nothing of who sent a file."""
@@ -59,23 +60,17 @@ class Selection:
         periods = (date.min, date.max) if scope.is_by_transaction else (scope.first, scope.last)
         self.stored = StoredRange(settings, *periods)
         self._own: dict[date, pa.Table] = {}
-        known: set[tuple[str, str | None, str]] = set()
+        providers: set[str] = set()
         for day in self.stored.days_with("corpus"):
             headers = self.stored.tables.read("corpus", day, _HEADERS.names)
-            known |= _parties(headers)
+            providers.update(pc.unique(headers["format"]).to_pylist())
             if len(own := headers.filter(self._is_wanted())):
                 self._own[day] = own
         self.statements = concatenated(self._own.values(), _HEADERS)
         if not len(self.statements):
-            raise self.nothing_found(sorted({provider for *_, provider in known} - {*NO_PROVIDER}))
-        versions = self.stored.tables.read_or_empty("versions")
-        self.others = OtherMerchants(
-            (name for party in _parties(self.statements) for name in party if name),
-            [
-                *(name for *names, _ in known for name in names if name),
-                *pc.unique(versions["merchant"]).to_pylist(),
-            ],
-        )
+            raise self.nothing_found(sorted(providers - {*NO_PROVIDER}))
+        own_names = _names_in(self.statements.select(["merchant", "merchant_name", "format"]))
+        self.others = OtherMerchants(own_names, _every_merchant(self.stored.tables))
 
     def nothing_found(self, providers: Sequence[str] | None = None) -> UserError:
         hint = (
@@ -130,10 +125,16 @@ class Selection:
         return wanted
 
 
-def _parties(headers: pa.Table) -> set[tuple[str, str | None, str]]:
-    return set(
-        zip(*(headers[name].to_pylist() for name in ("merchant", "merchant_name", "format")), strict=True)
-    )
+def _names_in(rows: pa.Table) -> set[str]:
+    return {name for column in rows.columns for name in pc.unique(column).to_pylist() if name}
+
+
+def _every_merchant(tables: PeriodTables) -> set[str]:
+    """Ids and names from the whole store, since a shared agreement may name one that is outside the dates."""
+    names = _names_in(tables.versions().select(["merchant"]))
+    for _, day in tables.stamps(["corpus"]):
+        names |= _names_in(tables.read("corpus", day, ["merchant", "merchant_name"]))
+    return names
 
 
 def _in_step(lines: Iterator[pa.Table], findings: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, pa.Table]]:
