@@ -1,7 +1,9 @@
 """FX-10: a drift alone makes a statement NEEDS-REVIEW."""
 
 from collections.abc import Collection
+from datetime import date
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,14 +18,16 @@ Key = tuple[str, str, str]
 _WHY = " Across lines, the markup drifts."
 
 
-def drifting(markups: pa.Table) -> set[Key]:
-    """The statements that have lines in a drift."""
-    drifts = markups.filter(markups["is_drift"]).select(["merchant", "settlement_currency", "statements"])
-    return {
-        (row["merchant"], share["statement"], row["settlement_currency"])
-        for row in drifts.to_pylist()
-        for share in row["statements"]
-    }
+def drift_shares(markups: pa.Table) -> pl.DataFrame:
+    """A row for each drift and statement: KEY, `period_end` and its share of `impact_minor`."""
+    drifts = pl.DataFrame(markups.select(["merchant", "settlement_currency", "statements"]))
+    return drifts.explode("statements").drop_nulls("statements").unnest("statements")
+
+
+def drifting(markups: pa.Table, period_end: date | None = None) -> set[Key]:
+    """The statements that have lines in a drift, perhaps of one period."""
+    shares = drift_shares(markups)
+    return set((shares.filter(period_end=period_end) if period_end else shares).select(KEY).rows())
 
 
 def has_drift(statements: pa.Table, keys: Collection[Key]) -> list[bool]:

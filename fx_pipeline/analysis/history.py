@@ -3,40 +3,28 @@
 from calendar import monthrange
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.analysis.escalation import Policy, escalate
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Finding
-from fx_pipeline.domain.schemas import CAUSE_HISTORY, ESCALATIONS, PERCENT
+from fx_pipeline.domain.schemas import CAUSE_HISTORY, CAUSES, ESCALATIONS, PERCENT
 from fx_pipeline.domain.settings import Settings
 
 INDICATOR = "exception-share"
-_CAUSE = ["basis", "kind", "cause_key", "title"]
 CAUSE_COLUMNS = [
-    *_CAUSE,
+    *("basis", "kind", "cause_key", "title"),
     *("merchant", "period_end", "statement_version", "is_alternative", "first_captured"),
     *("lines_explained", "lines_explained_jointly"),
 ]
 
 Span = tuple[date, date, str]
-
-
-@dataclass
-class _Shown:
-    """One merchant's statements that show one cause."""
-
-    names: dict[str, str]
-    first_captured: date
-    periods: set[date] = field(default_factory=set)
-    statement_count: int = 0
-    lines: int = 0
 
 
 def escalations(
@@ -119,36 +107,27 @@ def _measured(span: Span, counts: Counter[str]) -> dict[str, Any]:
 def cause_history(periods: Iterable[tuple[pa.Table, pa.Table]]) -> pa.Table:
     """From each period's statements and causes, oldest first. Only the first of tied causes counts."""
     latest: dict[str, date] = {}
-    shown: dict[str, dict[str, _Shown]] = defaultdict(dict)
+    firsts = [CAUSES.empty_table().select(CAUSE_COLUMNS)]
     for statements, causes in periods:
         latest |= zip(statements["merchant"].to_pylist(), statements["period_end"].to_pylist(), strict=True)
-        counted = set()
-        for row in causes.filter(pc.invert(causes["is_alternative"])).to_pylist():
-            new = _Shown({name: row[name] for name in _CAUSE}, row["first_captured"])
-            own = shown[row["cause_key"]].setdefault(row["merchant"], new)
-            own.first_captured = min(own.first_captured, row["first_captured"])
-            own.periods.add(row["period_end"])
-            own.lines += row["lines_explained"] + row["lines_explained_jointly"]
-            own.statement_count += (row["cause_key"], row["statement_version"]) not in counted
-            counted.add((row["cause_key"], row["statement_version"]))
-    rows = []
-    for _, merchants in sorted(shown.items()):
-        shared = {
-            "began": min(min(own.periods) for own in merchants.values()),
-            "merchant_count": len(merchants),
-        }
-        rows += [
-            {
-                **own.names,
-                **shared,
-                "merchant": merchant,
-                "first_period": min(own.periods),
-                "last_period": max(own.periods),
-                "first_captured": own.first_captured,
-                "is_in_latest": max(own.periods) == latest.get(merchant),
-                "statement_count": own.statement_count,
-                "lines_explained": own.lines,
-            }
-            for merchant, own in sorted(merchants.items())
-        ]
+        firsts.append(causes.filter(pc.invert(causes["is_alternative"])).select(CAUSE_COLUMNS))
+    shown = (
+        pl.DataFrame(pa.concat_tables(firsts))
+        .group_by("cause_key", "merchant")
+        .agg(
+            pl.col("basis", "kind", "title").first(),
+            pl.col("first_captured").min(),
+            first_period=pl.col("period_end").min(),
+            last_period=pl.col("period_end").max(),
+            statement_count=pl.col("statement_version").n_unique(),
+            lines_explained=(pl.col("lines_explained") + pl.col("lines_explained_jointly")).sum(),
+        )
+        .with_columns(
+            began=pl.col("first_period").min().over("cause_key"), merchant_count=pl.len().over("cause_key")
+        )
+        .sort("cause_key", "merchant")
+    )
+    rows = [
+        row | {"is_in_latest": row["last_period"] == latest.get(row["merchant"])} for row in shown.to_dicts()
+    ]
     return pa.Table.from_pylist(rows, CAUSE_HISTORY)

@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.drift_status import drift_shares
 from fx_pipeline.analysis.ranking import euros_for
 from fx_pipeline.board import cleared
 from fx_pipeline.board.summaries import AMOUNTS, ITEMS, KEY, STATEMENTS, PeriodSummary, Summaries
@@ -138,15 +139,10 @@ class Backlog:
         is_drift = is_among(items["group"], [DRIFT])
         if not is_drift.any():
             return items
-        markups, drifts = self.tables.whole("markups"), items.filter(is_drift)
-        shares: dict[tuple[object, ...], list[int]] = {}
-        for row in markups.filter(markups["is_drift"]).to_pylist():
-            for share in row["statements"]:
-                shares.setdefault(tuple((row | share)[name] for name in KEY), []).append(
-                    share["impact_minor"] or 0
-                )
-        own = [shares.get(tuple(row.values()), []) for row in drifts.select(KEY).to_pylist()]
-        for name, side in zip(AMOUNTS, (max, min), strict=True):
-            sums = [sum(side(share, 0) for share in each) for each in own]
-            drifts = with_column(drifts, name, pa.array(sums, ITEMS.field(name).type))
+        drifts, impact = items.filter(is_drift), pl.col("impact_minor").cast(pl.Int128)
+        shares = drift_shares(self.tables.whole("markups")).group_by(KEY)
+        sums = shares.agg(over=impact.clip(lower_bound=0).sum(), under=impact.clip(upper_bound=0).sum())
+        own = pl.DataFrame(drifts.select(KEY)).join(sums, KEY, "left", maintain_order="left").fill_null(0)
+        for name, side in zip(AMOUNTS, ("over", "under"), strict=True):
+            drifts = with_column(drifts, name, pa.array(own[side].to_list(), ITEMS.field(name).type))
         return pa.concat_tables([items.filter(~is_drift), drifts]).combine_chunks()

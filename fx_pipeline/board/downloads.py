@@ -17,6 +17,7 @@ from fx_pipeline.domain.errors import UserError
 from fx_pipeline.pipeline.explaining import explain
 from fx_pipeline.pipeline.stored_version import Choice
 from fx_pipeline.reports import explanation
+from fx_pipeline.store.browsing import BrowsedTables
 
 REPORTS = {"html": "Web page", "xlsx": "Excel workbook", "csv": "CSV"}
 _EXPORTS = {"txt": explanation.as_text, "json": explanation.as_json}
@@ -26,16 +27,13 @@ _CHUNK_BYTES, _CHUNK_LINES = 2**18, 1000
 def page(visit: Visit) -> Response:
     from fx_pipeline.reports.pack.selection import NO_PROVIDER
 
-    def formats(day: date) -> list[str]:
-        return list(visit.tables.read("corpus", day, ["format"])["format"].unique().to_pylist())
-
-    providers = {
-        name
-        for day, mark in visit.tables.marks("corpus").items()
-        if visit.tables.stamp("corpus", day)
-        for name in visit.tables.remembered(("formats", day), mark, partial(formats, day))
-    }
+    providers = set().union(*visit.tables.each_period(_formats, visit.tables.marks("corpus")))
     return visit.show("downloads", formats=REPORTS, providers=sorted(providers - {*NO_PROVIDER}))
+
+
+def _formats(tables: BrowsedTables, day: date) -> list[str]:
+    is_there = tables.stamp("corpus", day)
+    return list(tables.read("corpus", day, ["format"])["format"].unique().to_pylist()) if is_there else []
 
 
 def report(visit: Visit) -> Response:

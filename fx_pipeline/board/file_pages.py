@@ -5,10 +5,11 @@ import threading
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import date
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
+import polars as pl
 import pyarrow.compute as pc
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -290,26 +291,14 @@ def _merchants(visit: Visit) -> list[str]:
 
 def _layout_questions(tables: BrowsedTables) -> dict[tuple[str, str], layout_form.Question]:
     """By file and text, the questions of stored statements that a layout answers."""
+    newest_first = dict(sorted(tables.marks("statements").items(), reverse=True))
+    found = dict.fromkeys(chain.from_iterable(tables.each_period(_advice, newest_first)))
+    return {pair: layout_form.question_of(pair[1]) for pair in found if layout_form.is_on_a_layout(pair[1])}
 
-    def asked(day: date) -> list[tuple[str, str]]:
-        rows = tables.read("statements", day, ["source_file", "questions"])
-        texts = pc.list_flatten(rows["questions"])
-        names = rows["source_file"].take(pc.list_parent_indices(rows["questions"]))
-        is_advice = pc.match_substring(texts, SETTINGS_FILE.name)
-        return list(
-            zip(names.filter(is_advice).to_pylist(), texts.filter(is_advice).to_pylist(), strict=True)
-        )
 
-    found = (
-        pair
-        for day, mark in sorted(tables.marks("statements").items(), reverse=True)
-        for pair in tables.remembered(("layout questions", day), mark, partial(asked, day))
-    )
-    return {
-        pair: layout_form.question_of(pair[1])
-        for pair in dict.fromkeys(found)
-        if layout_form.is_on_a_layout(pair[1])
-    }
+def _advice(tables: BrowsedTables, day: date) -> list[tuple[str, str]]:
+    rows = pl.DataFrame(tables.read("statements", day, ["source_file", "questions"])).explode("questions")
+    return rows.filter(pl.col("questions").str.contains(SETTINGS_FILE.name, literal=True)).rows()
 
 
 def _readings(tables: BrowsedTables, name: str) -> list[Record]:

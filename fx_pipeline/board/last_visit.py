@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.domain.columns import value_counts
 from fx_pipeline.domain.errors import UserError
 
 AWAY_SECONDS = 3600
@@ -52,5 +53,4 @@ class LastVisit:
         )
 
     def counts(self, statements: pa.Table, versions: pa.Table) -> Counter[str]:
-        marks = pc.value_counts(self.marked(statements, versions)["mark"].drop_null()).to_pylist()
-        return Counter({each["values"]: each["counts"] for each in marks})
+        return value_counts(self.marked(statements, versions).select(["mark"]).drop_null(), "mark")

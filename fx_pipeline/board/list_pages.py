@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from datetime import date
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -80,8 +79,7 @@ def evals(visit: Visit) -> Response:
     from fx_pipeline.store.eval_history import series
 
     families: dict[str, Counter[str]] = defaultdict(Counter)
-    for day, mark in visit.tables.marks("eval_scores").items():
-        scores = visit.tables.remembered(("scores", day), mark, partial(_scores, visit.tables, day))
+    for scores in visit.tables.each_period(_scores, visit.tables.marks("eval_scores")):
         for family, counts in scores.items():
             families[family].update(counts)
     recorded = sorted(

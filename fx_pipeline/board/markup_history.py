@@ -36,17 +36,10 @@ def markup_charts(visit: Visit, merchant: str) -> list[MarkupChart]:
     marks = {day: marks[day] for day in days if has_current(tables, "daily_markups", day)}
     if not marks:
         return []
-
-    def daily() -> pa.Table:
-        return pa.concat_tables(
-            tables.remembered(("daily markups", day), mark, partial(_daily, tables, day))
-            for day, mark in marks.items()
-        )
-
     is_own = pc.field("merchant") == merchant
     dots: dict[str, list[Dot]] = defaultdict(list)
-    rows = tables.remembered("daily markups", marks, daily).filter(is_own)
-    for row in totalled(rows, _KEYS, _SUMS).to_pylist():
+    rows = tables.remembered("daily", marks, lambda: pa.concat_tables(tables.each_period(_daily, marks)))
+    for row in totalled(rows.filter(is_own), _KEYS, _SUMS).to_pylist():
         bps = round(Decimal(row["weighted_markup"]) / row["weight"] / 100, 1)
         dots[row["settlement_currency"]].append(
             Dot(row["captured"], bps, row["contract_markup_bps"], row["lines"])
@@ -84,19 +77,11 @@ def _exceptions(tables: BrowsedTables, merchant: str, days: list[date]) -> tuple
 
 def _of_statement(tables: BrowsedTables, day: date, version: str) -> tuple[_Applied, bool]:
     places = tables.places_of(day, version, _OFF_THE_MARKUP, 0, _MOST_LINES + 1)
-    found, printed = (
-        tables.take(name, day, places[:_MOST_LINES], columns).to_pylist()
-        for name, columns in (("findings", _FOUND), ("lines", ["captured", "markup_bps"]))
-    )
     sums: _Applied = {}
-    for line in map(dict.__or__, found, printed):
+    for line in tables.lines_at(day, places[:_MOST_LINES], _FOUND, ["captured", "markup_bps"]):
         if (bps := _applied(line)) is not None:
-            _add(
-                sums,
-                (line["settlement_currency"], line["captured"].date(), line["contract_markup_bps"]),
-                bps,
-                1,
-            )
+            key = line["settlement_currency"], line["captured"].date(), line["contract_markup_bps"]
+            _add(sums, key, bps, 1)
     return sums, len(places) > _MOST_LINES
 
 

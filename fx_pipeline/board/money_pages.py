@@ -1,8 +1,6 @@
 """What conversion cost in the chosen periods, with the figures of `cost` and `report`."""
 
-from collections.abc import Sequence
 from datetime import date
-from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +10,7 @@ from fx_pipeline.board.markup_history import markup_charts
 from fx_pipeline.board.rendering import TEMPLATES
 from fx_pipeline.board.summaries import has_current
 from fx_pipeline.board.visit import Visit
+from fx_pipeline.domain.columns import totalled, with_column
 from fx_pipeline.domain.schemas import COSTS, STATEMENT_COLUMNS
 from fx_pipeline.domain.state import Record
 from fx_pipeline.reports.cost_sections import headline
@@ -24,6 +23,7 @@ _ROWS, _MOST_DRIFTS = 50, 20
 _KEYS = [*Key._fields, "benchmark", "left_out", "fee_report", "names_no_payment"]
 _DAYS = "days_not_covered"
 _SUMS = [name for name in COSTS.names if name not in (*_KEYS, *STATEMENT_COLUMNS, _DAYS)]
+_READ = pa.schema(map(COSTS.field, [*_KEYS, *_SUMS, _DAYS]))
 _VIEWS = {
     "month": ("provider", "month", "currency"),
     "provider": ("provider",),
@@ -65,16 +65,12 @@ def costs_in_range(visit: Visit, merchant: str | None = None) -> Costs:
     }
 
     def summed() -> pa.Table:
-        parts = [
-            tables.remembered(("costs", day), mark, partial(_of_period, tables, day))
-            for day, mark in marks.items()
-        ]
-        return pa.concat_tables([COSTS.empty_table().select([*_KEYS, *_SUMS, _DAYS]), *parts])
+        return pa.concat_tables([_READ.empty_table(), *tables.each_period(_of_period, marks)])
 
     rows = tables.remembered("costs in range", marks, summed)
     if merchant is not None:
         return Costs(_merged(rows.filter(pc.field("merchant") == merchant)))
-    return tables.remembered("all costs", marks, lambda: _Totalled(_merged(rows)))
+    return tables.remembered("all costs", marks, lambda: Costs(_merged(rows)))
 
 
 def costs_of_statement(visit: Visit, result: Record) -> Costs:
@@ -90,36 +86,18 @@ def in_order(costs: Costs, *fields: str) -> list[tuple[Key, Cost]]:
     return sorted(rows, key=lambda row: row[0].month, reverse=True)
 
 
-class _Totalled(Costs):
-    """It outlives a request, so each way of adding it up is worked out once."""
-
-    def __init__(self, rows: Sequence[Record]) -> None:
-        super().__init__(rows)
-        self._totals: dict[tuple[str, ...], dict[Key, Cost]] = {}
-
-    def by(self, *fields: str) -> dict[Key, Cost]:
-        if fields not in self._totals:
-            self._totals[fields] = super().by(*fields)
-        return self._totals[fields]
-
-
 def _is_current(tables: BrowsedTables, day: date) -> bool:
     return has_current(tables, "costs", day) and tables.stamp("costs", day) == tables.stamp("statements", day)
 
 
 def _of_period(tables: BrowsedTables, day: date) -> pa.Table:
-    return tables.read("costs", day, [*_KEYS, *_SUMS, _DAYS]).cast(
-        pa.schema(map(COSTS.field, [*_KEYS, *_SUMS, _DAYS]))
-    )
+    return tables.read("costs", day, _READ.names).cast(_READ)
 
 
 def _merged(rows: pa.Table) -> list[Record]:
     """Arrow adds the statements' decimals exactly, which leaves Python a row for each month and pair."""
-    rows = rows.append_column("day", pc.binary_join(rows[_DAYS].cast(pa.list_(pa.string())), " "))
-    sums = rows.group_by(_KEYS, use_threads=False).aggregate(
-        [*((name, "sum") for name in _SUMS), ("day", "distinct")]
-    )
-    merged = sums.rename_columns([*_KEYS, *_SUMS, _DAYS]).to_pylist()
+    rows = with_column(rows, _DAYS, pc.binary_join(rows[_DAYS].cast(pa.list_(pa.string())), " "))
+    merged = totalled(rows, _KEYS, dict.fromkeys(_SUMS, "sum") | {_DAYS: "distinct"}).to_pylist()
     return [row | {_DAYS: " ".join(row[_DAYS]).split()} for row in merged]
 
 

@@ -77,8 +77,8 @@ def open_questions(tables: BrowsedTables) -> list[Question]:
 
 def _merged(tables: BrowsedTables, marks: dict[date, tuple[Mark, Mark]]) -> list[Question]:
     merged: dict[_Asked, Question] = {}
-    for day in sorted(marks, reverse=True):
-        for asked, own in tables.remembered(("asked", day), marks[day], partial(_asked, tables, day)).items():
+    for period in tables.each_period(_asked, dict(sorted(marks.items(), reverse=True))):
+        for asked, own in period.items():
             question = merged.setdefault(asked, Question(own.text, own.wording, own.example))
             question.merchants |= own.merchants
             question.statement_count += own.statement_count

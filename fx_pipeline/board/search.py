@@ -1,7 +1,6 @@
 """The one search box: a transaction's reference, a statement, or a merchant's id or name, in any period."""
 
 from datetime import date
-from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -72,14 +71,7 @@ def _statements(versions: pa.Table, text: str) -> tuple[list[Record], int]:
 def _merchants(tables: BrowsedTables, versions: pa.Table, text: str) -> dict[str, list[str]]:
     """Each with the names that its statements print."""
     marks = tables.marks("corpus")
-
-    def every_name() -> set[tuple[str, str]]:
-        periods = (
-            tables.remembered(("names", day), marks[day], partial(_names, tables, day)) for day in marks
-        )
-        return set().union(*periods)
-
-    named = tables.remembered("names", marks, every_name)
+    named = tables.remembered("names", marks, lambda: set().union(*tables.each_period(_names, marks)))
     ids = pa.table({"merchant": pc.unique(versions["merchant"])})
     wanted = {*_containing(ids, "merchant", text)["merchant"].to_pylist()}
     wanted.update(merchant for merchant, name in named if text and text.casefold() in name.casefold())

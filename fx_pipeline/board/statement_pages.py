@@ -84,11 +84,7 @@ def statement(visit: Visit) -> Response:
     is_same_run = tables.stamp("findings", day) == tables.stamp("statements", day)
     if is_whole := is_same_run and has_current(tables, "lines", day):
         places = tables.places_of(day, result["statement_version"], _SHOWN[shown][1], page.start, _LINES)
-        found, printed = (
-            tables.take(name, day, places, columns).to_pylist()
-            for name, columns in (("findings", _FOUND), ("lines", _PRINTED))
-        )
-        lines = [one | other for one, other in zip(found, printed, strict=True)]
+        lines = tables.lines_at(day, places, _FOUND, _PRINTED)
     headers = own_rows(visit, "corpus", result, ["statement_version", "merchant_name", "notes"])
     return visit.show(
         "statement",

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from fx_pipeline.analysis.cause_totals import with_joint_lines
 from fx_pipeline.domain import schemas
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import Column, columns_of, places, table_of, with_column
+from fx_pipeline.domain.columns import Column, columns_of, places, table_of, totalled, with_column
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
 from fx_pipeline.domain.state import Record
 from fx_pipeline.store.browsing import BrowsedTables
@@ -35,25 +35,6 @@ ITEMS = pa.schema(
 """A statement's share in one group of the queue. `size` is its gross deviation, in minor units."""
 _SUMMARISED = ("corpus", "statements", "causes", "finding_counts")
 _UNEXPLAINED = dict(zip(AMOUNTS, ("over_unexplained_minor", "under_unexplained_minor"), strict=True))
-_CAUSE = [
-    *(
-        _VERSION,
-        "is_alternative",
-        "cause_key",
-        "title",
-        "basis",
-        "sentence",
-        *AMOUNTS,
-        *_UNEXPLAINED.values(),
-    ),
-    *(
-        "lines_explained",
-        "lines_explained_jointly",
-        "lines_unexplained",
-        "over_jointly_minor",
-        "under_jointly_minor",
-    ),
-]
 _KINDS = pa.array([*map(str, EXCEPTION_FINDINGS), _MIXED])
 _REST = pa.Table.from_pylist(
     [
@@ -109,7 +90,7 @@ def _summary(tables: BrowsedTables, day: date) -> PeriodSummary:
     if not tables.stamp("statements", day):
         return PeriodSummary(day, False, STATEMENTS.empty_table(), ITEMS.empty_table())
     statements = tables.read("statements", day, [*STATEMENTS.names, "why", "flags", "questions", "has_drift"])
-    causes = tables.read("causes", day, _CAUSE) if has_current(tables, "causes", day) else None
+    causes = tables.read("causes", day) if has_current(tables, "causes", day) else None
     counts = (
         tables.read("finding_counts", day, [_VERSION, "finding"])
         if has_current(tables, "finding_counts", day)
@@ -126,18 +107,15 @@ def _summary(tables: BrowsedTables, day: date) -> PeriodSummary:
 
 def items_in(statements: pa.Table, causes: pa.Table | None, counts: pa.Table) -> pa.Table:
     """`causes` is None when none were searched for. `counts` has each statement's findings."""
-    items, left = (
-        list(_open_items(statements)),
-        statements.filter(pc.greater(statements["exception_count"], 0)),
-    )
-    if len(left) and causes is None:
-        items.append(_unsearched_items(left))
-    elif len(left) and causes is not None:
-        causes = causes.filter(pc.invert(causes["is_alternative"]))
-        items += [
-            _cause_items(left, with_joint_lines(causes)),
-            _rest_items(_without_causes(left, causes), counts),
-        ]
+    items = list(_open_items(statements))
+    if left := statements.filter(pc.greater(statements["exception_count"], 0)):
+        if causes is None:
+            title = "Exceptions not yet searched for a cause"
+            items.append(_items(left, group="rest:unsearched", title=title, lines=left["exception_count"]))
+        else:
+            causes = causes.filter(pc.invert(causes["is_alternative"]))
+            items.append(_cause_items(left, with_joint_lines(causes)))
+            items.append(_rest_items(_without_causes(left, causes), counts))
     return pa.concat_tables([ITEMS.empty_table(), *items]).combine_chunks()
 
 
@@ -153,17 +131,15 @@ def _cause_items(statements: pa.Table, causes: pa.Table) -> pa.Table:
 
 def _without_causes(statements: pa.Table, causes: pa.Table) -> pa.Table:
     """What no cause explains, alone or with another."""
-    ways = [(name, "max") for name in ("lines_unexplained", *_UNEXPLAINED.values())]
-    sums = causes.group_by(_VERSION, use_threads=False).aggregate(
-        [*ways, *((name, "sum") for name in AMOUNTS)]
-    )
+    ways = dict.fromkeys(("lines_unexplained", *_UNEXPLAINED.values()), "max") | dict.fromkeys(AMOUNTS, "sum")
+    sums = totalled(causes, [_VERSION], ways)
     sums = sums.take(pc.index_in(statements[_VERSION], sums[_VERSION]))
-    lines = pc.coalesce(sums["lines_unexplained_max"], statements["exception_count"])
+    lines = pc.coalesce(sums["lines_unexplained"], statements["exception_count"])
     statements = with_column(statements, "exception_count", lines)
     for name, unexplained in _UNEXPLAINED.items():
         # An earlier release did not split the impact of joint lines from the rest, so it all stays here.
-        rest = _less(statements[name], sums[f"{name}_sum"].fill_null(0))
-        statements = with_column(statements, name, pc.coalesce(sums[f"{unexplained}_max"], rest))
+        rest = _less(statements[name], sums[name].fill_null(0))
+        statements = with_column(statements, name, pc.coalesce(sums[unexplained], rest))
     return statements.filter(pc.or_(pc.greater(lines, 0), pc.not_equal(*statements.select(AMOUNTS).columns)))
 
 
@@ -175,11 +151,6 @@ def _rest_items(left: pa.Table, counts: pa.Table) -> pa.Table:
     finding = kinds["finding_min"].take(pc.index_in(left[_VERSION], kinds[_VERSION])).fill_null(_MIXED)
     names = _REST.take(pc.index_in(finding, _KINDS))
     return _items(left, lines=left["exception_count"], **columns_of(names))
-
-
-def _unsearched_items(left: pa.Table) -> pa.Table:
-    title = "Exceptions not yet searched for a cause"
-    return _items(left, group="rest:unsearched", title=title, lines=left["exception_count"])
 
 
 def _open_items(statements: pa.Table) -> Iterator[pa.Table]:

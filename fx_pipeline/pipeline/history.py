@@ -83,12 +83,7 @@ def known_drifts(tables: PeriodTables, day: date) -> set[Key]:
     """The period's statements that had a drift at the last fold."""
     if not tables.stamp("markups", None):
         return set()
-    table = tables.read("markups", None, ["merchant", "settlement_currency", "statements"])
-    shares = table["statements"].combine_chunks()
-    is_own = pc.equal(shares.flatten().field("period_end"), day)
-    owners = table.drop_columns("statements").take(pc.list_parent_indices(shares).filter(is_own))
-    own = owners.append_column("statement", shares.flatten().field("statement").filter(is_own))
-    return set(zip(*(own[name].to_pylist() for name in KEY), strict=True))
+    return drifting(tables.read("markups", None, ["merchant", "settlement_currency", "statements"]), day)
 
 
 def _mark(tables: PeriodTables, day: date, keys: set[Key]) -> list[str]:

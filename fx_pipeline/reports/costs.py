@@ -79,12 +79,17 @@ class Costs:
         self._priced = _with_lump_fees([row for row in rows if not row["left_out"]])
         by_key = _grouped(self._priced, lambda row: Key(*map(row.__getitem__, Key._fields)))
         self.each = {key: _cost(by_key[key], key.minor_units) for key in sorted(by_key, key=_order)}
+        self._totals: dict[tuple[str, ...], dict[Key, Cost]] = {}
 
     def by(self, *fields: str) -> dict[Key, Cost]:
         """The other fields of each key are empty. Settlement currencies are never added together."""
-        blank = dict.fromkeys({"provider", "merchant", "month", "currency"}.difference(fields), "")
-        groups = _grouped(self.each.items(), lambda item: item[0]._replace(**blank))  # type: ignore[arg-type]
-        return {key: Cost.total([cost for _, cost in groups[key]]) for key in sorted(groups, key=_order)}
+        if fields not in self._totals:
+            blank = dict.fromkeys({"provider", "merchant", "month", "currency"}.difference(fields), "")
+            groups = _grouped(self.each, lambda key: key._replace(**blank))  # type: ignore[arg-type]
+            self._totals[fields] = {
+                key: Cost.total([self.each[own] for own in groups[key]]) for key in sorted(groups, key=_order)
+            }
+        return self._totals[fields]
 
     def records(self) -> Iterator[Row]:
         """The shape of `cost --json`."""

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -47,6 +47,10 @@ class BrowsedTables(PeriodTables):
         super().__init__(root)
         self.remembered = Memo()
         self._beginning = lru_cache(_GROUPS_KEPT)(self._read_beginning)
+
+    def each_period(self, read: Callable[[Self, date], T], marks: Mapping[date, object]) -> list[T]:
+        """What `read` gives for each of these periods. It runs again only where a mark has changed."""
+        return [self.remembered((read, day), mark, partial(read, self, day)) for day, mark in marks.items()]
 
     def mark(self, name: str, period: date | None) -> Hashable:
         """Empty when the table is absent."""
@@ -92,6 +96,16 @@ class BrowsedTables(PeriodTables):
             if not most:
                 break
         return np.concatenate(found)
+
+    def lines_at(
+        self, period: date, places: Ints, found: Sequence[str], printed: Sequence[str]
+    ) -> list[dict[str, Any]]:
+        """Each with these columns of `findings` and of `lines`."""
+        findings, lines = (
+            self.take("findings", period, places, found),
+            self.take("lines", period, places, printed),
+        )
+        return list(map(dict.__or__, findings.to_pylist(), lines.to_pylist()))
 
     def place_of(self, period: date, version: str, line: int) -> Ints:
         """The one place of that line, or none."""
