@@ -16,6 +16,7 @@ from fx_pipeline.analysis.ruling import Ruling
 from fx_pipeline.domain.columns import Ints, Mask, present
 from fx_pipeline.domain.schemas import AMOUNT, BPS
 from fx_pipeline.domain.terms import (
+    MAX_RULES,
     Clause,
     CurrencyTerms,
     MarkupTerms,
@@ -29,8 +30,6 @@ from fx_pipeline.rulebook.rounding import ROUNDINGS
 
 _MOST_SHEETS = 4
 _MOST_VERSIONS = 3
-# As many as MarkupTerms holds, and a hypothesis may add one.
-_MOST_RULES = 256
 _RUNS = {"added": "added", "deducted": "deducted", "against-merchant": "set against the merchant"}
 
 
@@ -98,7 +97,8 @@ class Proposer:
                 yield from _roundings(agreed)
             case MarkupTerms():
                 whole = as_one(dated)
-                if len(whole.rules) >= _MOST_RULES:
+                # A hypothesis may add a rule.
+                if len(whole.rules) >= MAX_RULES:
                     return
                 if aspect == Aspect.DIRECTION:
                     yield from _directions(whole, sample.due.direction[np.array(rows[:1])].tolist()[0])

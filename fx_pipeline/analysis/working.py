@@ -9,8 +9,8 @@ from math import ceil, floor
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from fx_pipeline.domain import money
 from fx_pipeline.domain.currencies import minor_units as currency_places
-from fx_pipeline.domain.money import half_step
 from fx_pipeline.domain.schemas import SALE_COLUMNS
 from fx_pipeline.domain.terms import Clause, FeeRule, RateDateTerms, RoundingTerms
 from fx_pipeline.domain.wording import counted
@@ -25,7 +25,7 @@ IsListed = Callable[[date], bool | None]
 _SHOWN_DECIMALS = 12
 _HALF = Fraction(1, 2)
 _ROUND: dict[str, Callable[[Fraction], int]] = {
-    "nearest": lambda exact: floor(exact + _HALF) if exact >= 0 else ceil(exact - _HALF),
+    "nearest": money.nearest,
     "truncate": int,
     "merchant-favour": ceil,
     "acquirer-favour": floor,
@@ -213,7 +213,7 @@ class Arithmetic:
         self.steps.append(_step("fee gap", f"|{figure(charged)} - {_term(fee)}|", gap))
         is_misfit = self._line["rate"] is None and self._finding["finding"] == "CONVERSION-MISCOMPUTED"
         if abs(excess) > 1 and not (is_misfit or self._finding["unresolved_terms"]):
-            before, rounded = self.impact_minor or 0, _ROUND["nearest"](excess)
+            before, rounded = self.impact_minor or 0, money.nearest(excess)
             self.impact_minor = before - rounded
             working = f"{before} for the conversion - {_term(Fraction(rounded))} for the fee"
             self.steps.append(_step("impact with the fee", working, f"{self.impact_minor} minor units"))
@@ -303,7 +303,7 @@ class Arithmetic:
 
     def _priced(self, name: str) -> tuple[Fraction, Fraction]:
         """A printed rate as the price of the line's currency, and how far rounding may have moved it."""
-        printed, step = Fraction(self._line[name]), half_step(self._line[name])
+        printed, step = Fraction(self._line[name]), money.half_step(self._line[name])
         if self._line.get("rate_is_inverse"):
             return 1 / printed, 1 / (printed - step) - 1 / printed
         return printed, step
@@ -356,7 +356,7 @@ class Arithmetic:
             return _step(
                 "difference", working, f"{figure(minor)} minor units, which is within what is allowed"
             )
-        self.impact_minor = _ROUND["nearest"](minor)
+        self.impact_minor = money.nearest(minor)
         rounded = "" if minor == self.impact_minor else ", to the nearest"
         return _step("impact", working + rounded, f"{self.impact_minor} minor units")
 

@@ -25,7 +25,7 @@ from fx_pipeline.pipeline.layout_editing import Keys, merged
 from fx_pipeline.pipeline.scan import completed, scan
 from fx_pipeline.pipeline.supporting import read_supporting
 from fx_pipeline.reports.model import Column, Section, printable
-from fx_pipeline.reports.previews import first_lines, lines_notes, rates_preview
+from fx_pipeline.reports.previews import calendar_preview, first_lines, lines_notes, rates_preview
 
 ROLES: dict[str, Role] = {
     "lines": Role.STATEMENTS,
@@ -124,13 +124,9 @@ def read(source: Source, kind: str, settings: Settings, layout: str | None) -> O
         if kind == "lines":
             return _statements(source, settings, layout)
         content = read_supporting(Place.of(source.name), source, settings)
-        if kind == "rates":
-            if not len(content):
-                raise BadInput("it gives no rate under this layout")
-            return Outcome(notes=list(rates_preview(content)))
-        if kind == "calendar":
-            return Outcome(notes=[f"Closed days: {listed([day for day in content if content[day]])}."])
-        return _contract(source, content)
+        if kind == "contract":
+            return _contract(source, content)
+        return Outcome(notes=list((rates_preview if kind == "rates" else calendar_preview)(content)))
     except BadInput as damage:
         return Outcome(Refusal(source.name, damage.row, damage.cause))
 

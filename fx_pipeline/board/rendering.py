@@ -13,8 +13,9 @@ from fx_pipeline.contracts.reading.questions import dated_terms, in_words, parag
 from fx_pipeline.domain.agreement import Dated
 from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause, plain_number
+from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause
 from fx_pipeline.domain.wording import counted, listed, signed_major
+from fx_pipeline.reports.model import padded
 
 _NAMES: dict[str, str] = {
     **{str(finding): finding.heading for finding in Finding},
@@ -36,11 +37,7 @@ def _money(minor: int | Decimal | None, minor_units: int) -> str:
 
 
 def _figure(value: Decimal | None, least_places: int = 0) -> str:
-    """Every digit that the value has, and zeros up to the currency's places."""
-    if value is None:
-        return ""
-    places = max(len(plain_number(value).partition(".")[2]), least_places)
-    return f"{value:,.{places}f}"
+    return "" if value is None else f"{padded(value, least_places):,f}"
 
 
 def _percent(part: int | Decimal, whole: int = 100) -> str:

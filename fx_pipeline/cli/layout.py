@@ -14,14 +14,13 @@ from fx_pipeline.cli.output import say, say_refusals
 from fx_pipeline.domain.errors import BadInput, Refusal
 from fx_pipeline.domain.inputs import DEFAULT, Source
 from fx_pipeline.domain.settings import SETTINGS_FILE, load_settings
-from fx_pipeline.domain.wording import listed
 from fx_pipeline.ingest.calendars import read_calendar
 from fx_pipeline.ingest.layouts.known import SHEET_KEYS
 from fx_pipeline.ingest.lines.reader import read_line_file
 from fx_pipeline.ingest.proposals.drafting import Draft, drafted
 from fx_pipeline.ingest.rates.reader import read_rates
 from fx_pipeline.pipeline.layout_editing import ADVISED, WHERE_TO_SET, Keys, answer_of, merged, save_layouts
-from fx_pipeline.reports.previews import lines_preview, rates_preview
+from fx_pipeline.reports.previews import calendar_preview, lines_preview, rates_preview
 
 
 @click.command("layout")
@@ -76,10 +75,7 @@ def _with_options(cause: str) -> str:
 def _preview(source: Source, draft: Draft, layouts: Mapping[str, Keys]) -> Iterator[str]:
     settings = load_settings(layouts=layouts)
     if draft.kind == "rates":
-        if not len(rates := read_rates(source, DEFAULT, settings)):
-            raise BadInput("it gives no rate under this layout")
-        return rates_preview(rates)
+        return rates_preview(read_rates(source, DEFAULT, settings))
     if draft.kind == "calendar":
-        days = read_calendar(source, settings)
-        return iter([f"Closed days: {listed([day for day, is_closed in days.items() if is_closed])}."])
+        return calendar_preview(read_calendar(source, settings))
     return lines_preview(read_line_file(source, settings, draft.name))

@@ -7,7 +7,7 @@ from datetime import date, datetime
 from fractions import Fraction
 from functools import cached_property, partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any
 
 from fx_pipeline.analysis.working import (
     Arithmetic,
@@ -25,26 +25,26 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.state import Record
 from fx_pipeline.domain.terms import (
     MARKET,
+    TERMS_OF,
     TRAITS,
     Clause,
-    FeeTerms,
     Kind,
-    MarkupTerms,
     RateDateTerms,
-    RoundingTerms,
     RuledTerms,
-    Terms,
 )
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.pipeline.stored_version import Choice, StoredVersion
 from fx_pipeline.store.state import StateFolder
 
-T = TypeVar("T", bound=Terms)
-
 _LINES_AT_ONCE = 2**14
 _SOURCE = ("source_file", "source_sha256", "source_page", "source_row", "source_text")
 _IDENTITY = ("line", "transaction")
 _TOLERANCES = ("rate_tolerance_bps", "markup_tolerance_bps")
+_OF_THE_RESULT = (
+    *(*STATEMENT_COLUMNS, "status", "why", "minor_units", "line_count", "source_file", "source_sha256"),
+    *("confidence", "questions", "remarks", *_TOLERANCES),
+)
+_NOT_OF_A_VERSION = ("statement", "merchant", "settlement_currency", "kept")
 
 
 def explain(choice: Choice, line: int | None, settings: Settings) -> Record:
@@ -73,17 +73,13 @@ class Explainer:
             _own(row) | {name: json.loads(row[name]) for name in ("terms", "suggestion") if row[name]}
             for row in stored.records("readings")
         ]
-        self._rate_terms = self._typed(Clause.RATE_DATE, RateDateTerms)
-        self._markup_terms = self._typed(Clause.MARKUP, MarkupTerms)
-        self._rounding_terms = self._typed(Clause.ROUNDING, RoundingTerms)
-        self._fee_terms = self._typed(Clause.FEE, FeeTerms)
+        self._terms: list[Any] = [
+            each["terms"] and TERMS_OF[each["clause"]].model_validate(each["terms"])
+            for each in self._readings
+        ]
         self._clauses = [
             clause for clause in Clause if any(row["clause"] == clause for row in self._readings)
         ]
-
-    def _typed(self, clause: str, model: type[T]) -> dict[int, T]:
-        own = ((at, each["terms"]) for at, each in enumerate(self._readings) if each["clause"] == clause)
-        return {at: model.model_validate(terms) for at, terms in own if terms}
 
     def heading(self) -> Record:
         stored, result = self._stored, self.result
@@ -106,32 +102,11 @@ class Explainer:
             if not copy.exists()
         ]
         return {
-            **{
-                name: result[name]
-                for name in (*STATEMENT_COLUMNS, "status", "why", "minor_units", "line_count")
-            },
-            **{
-                name: result[name]
-                for name in (
-                    "source_file",
-                    "source_sha256",
-                    "confidence",
-                    "questions",
-                    "remarks",
-                    *_TOLERANCES,
-                )
-            },
+            **{name: result[name] for name in _OF_THE_RESULT},
             "untested_terms": result.get("untested_terms") or [],
             "version": stored.entry["number"],
             "standing": stored.entry["standing"],
-            "versions": [
-                {
-                    name: value
-                    for name, value in each.items()
-                    if name not in ("statement", "merchant", "settlement_currency", "kept")
-                }
-                for each in stored.history
-            ],
+            "versions": [_without(each, *_NOT_OF_A_VERSION) for each in stored.history],
             "engine": (stored.stamp and stored.stamp.engine) or None,
             "fingerprint": stored.stamp and stored.stamp.fingerprint,
             "input_copies": str(self._state.input_copy("")),
@@ -169,35 +144,17 @@ class Explainer:
     def _work_out(self, explained: Record, line: Record, finding: Record) -> None:
         explained |= {name: line[name] for name in _SOURCE} | {"printed": _own(line, *_SOURCE, *_IDENTITY)}
         # The printed date picks the zone; the date in that zone then picks every term.
-        captured = contract_clock(
-            line, self._rate_terms.get(self._in_force(Clause.RATE_DATE, line["captured"]))
-        )
+        captured = contract_clock(line, self._terms[self._in_force(Clause.RATE_DATE, line["captured"])])
         applied = {clause: self._in_force(clause, captured) for clause in self._clauses}
         explained["terms_applied"] = list(applied.values())
-        kind: Kind = "refund" if line["amount"] < 0 else "sale"
-        facts = (
-            line["currency"],
-            kind,
-            line["amount"].copy_abs(),
-            captured.date(),
-            line["settlement_currency"],
-        )
-
-        def rule_of(terms: RuledTerms) -> int:
-            traits, whens = tuple(map(line.get, TRAITS)), (rule.when for rule in terms.rules)
-            return next(at for at, when in enumerate(whens) if when.holds(*facts) and when.may_take(traits))
-
-        markup, fee = (
-            self._markup_terms.get(applied[Clause.MARKUP]),
-            self._fee_terms.get(applied.get(Clause.FEE, -1)),
-        )
+        in_force = {clause: self._terms[at] for clause, at in applied.items()}
+        markup, fee, terms = map(in_force.get, (Clause.MARKUP, Clause.FEE, Clause.RATE_DATE))
         if markup and finding["contract_markup_bps"] is not None:
-            explained["markup_rule"] = rule_of(markup)
+            explained["markup_rule"] = _rule_taken(markup, line, captured)
         if fee and finding.get("contract_fee") is not None:
-            explained["fee_rule"] = rule_of(fee)
-
+            explained["fee_rule"] = _rule_taken(fee, line, captured)
         rate, rate_date = None, finding["contract_rate_date"]
-        if (terms := self._rate_terms.get(applied[Clause.RATE_DATE])) and finding["markup_direction"]:
+        if terms and finding["markup_direction"]:
             terms = self._with_benchmark(terms)
             is_listed = partial(self._is_listed, terms)
             explained["calendar_steps"], days = calendar_steps(line, captured, terms, is_listed)
@@ -213,16 +170,13 @@ class Explainer:
                 if (rates := [each for each, _ in quotes if each]) and len(rates) == len(days):
                     rate = sum(rates, Fraction(0)) / len(days)
                     explained["days_averaged"] = len(days) if is_averaged else None
+        markup_rule, fee_rule = explained["markup_rule"], explained["fee_rule"]
         latitude = Latitude(
-            is_ceiling=bool(
-                markup and explained["markup_rule"] is not None and markup.rules[rule_of(markup)].at_most
-            ),
-            is_any_markup=bool(
-                markup and not markup.stated and terms and finding["contract_markup_bps"] is None
-            ),
-            rounding=self._rounding_terms.get(applied[Clause.ROUNDING]),
+            is_ceiling=bool(markup and markup_rule is not None and markup.rules[markup_rule].at_most),
+            is_any_markup=bool(markup and not markup.stated and terms and markup_rule is None),
+            rounding=in_force[Clause.ROUNDING],
             has_fee=Clause.FEE in applied and (fee is None or fee.stated),
-            fee=fee.rules[rule_of(fee)] if fee and explained["fee_rule"] is not None else None,
+            fee=fee.rules[fee_rule] if fee and fee_rule is not None else None,
         )
         working = Arithmetic(
             line, finding, rate, self.result["minor_units"], self._has_own_reference, latitude
@@ -280,5 +234,16 @@ class Explainer:
         return RateBook(self._stored.shared_rates())
 
 
+def _rule_taken(terms: RuledTerms, line: Record, captured: datetime) -> int:
+    kind: Kind = "refund" if line["amount"] < 0 else "sale"
+    facts = line["currency"], kind, line["amount"].copy_abs(), captured.date(), line["settlement_currency"]
+    traits, whens = tuple(map(line.get, TRAITS)), (rule.when for rule in terms.rules)
+    return next(at for at, when in enumerate(whens) if when.holds(*facts) and when.may_take(traits))
+
+
 def _own(row: Record, *dropped: str) -> Record:
-    return {name: value for name, value in row.items() if name not in (*STATEMENT_COLUMNS, *dropped)}
+    return _without(row, *STATEMENT_COLUMNS, *dropped)
+
+
+def _without(row: Record, *names: str) -> Record:
+    return {name: value for name, value in row.items() if name not in names}

@@ -1,6 +1,5 @@
 """What a report says, from results that were just judged or that a store holds."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -29,6 +28,7 @@ from fx_pipeline.reports.results import (
     each_row,
     naming,
     over_and_under,
+    statements_by_text,
     total,
 )
 from fx_pipeline.reports.summary_sections import headline, summary_sections
@@ -88,11 +88,7 @@ class _Contents:
         return self._cut("Exceptions", evidence.COLUMNS, rows, found, notes)
 
     def _shared(self, title: str, heading: str, name: str) -> Section:
-        """Each text once, with the statements that have it."""
-        names: dict[str, list[str]] = defaultdict(list)
-        for row in each_row(self._statements.select(["statement", "merchant", name])):
-            for text in row[name]:
-                names[text].append(f"{row['statement']} ({row['merchant']})")
+        names = statements_by_text(each_row(self._statements.select(["statement", "merchant", name])), name)
         ordered = sorted(names.items(), key=lambda each: -len(each[1]))
         rows: Iterator[list[Cell]] = ([text, len(own), listed(own, MOST_NAMES)] for text, own in ordered)
         columns = [Column(heading, "text", 100), *counts(["Statements"]), Column("Which", "text", 45)]

@@ -14,6 +14,7 @@ _FIGURES = counts(["Lines", "Volume", "Cost", "Low", "High", "Cost, bps"])
 _PAIR = [Column("From", width=8), Column("To", width=8)]
 _LEAVES_OUT = Column("Note", width=26)
 _MOST_BARS = 36
+_THE_REST = "`fx-pipeline cost --json` gives every row."
 
 
 def _totals(costs: Costs) -> Section:
@@ -37,17 +38,14 @@ def cost_sections(costs: Costs, cut: Cut) -> Iterator[Section]:
 
 
 def cost_report(costs: Costs, markups: pa.Table, scope: str, warnings: list[str], most_rows: int) -> Report:
-    cut = Cut(most_rows, "`fx-pipeline cost --json` gives every row.")
+    cut = Cut(most_rows, _THE_REST)
     details = [*cost_sections(costs, cut), *markup_sections(markups, cut)]
     return Report("What conversion cost", scope, headline(costs), warnings, [], details)
 
 
 def cost_text(costs: Costs, most_rows: int) -> Iterator[str]:
     yield headline(costs)
-    totals, months = (
-        _totals(costs),
-        _by_month(costs, Cut(most_rows, "`fx-pipeline cost --json` gives every row.")),
-    )
+    totals, months = _totals(costs), _by_month(costs, Cut(most_rows, _THE_REST))
     for section in (months, totals) if costs.each else ():
         yield ""
         yield from section.as_text()

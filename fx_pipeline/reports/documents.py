@@ -11,7 +11,7 @@ from fx_pipeline.pipeline.versions import engine_name
 from fx_pipeline.reports.contents import build_report
 from fx_pipeline.reports.contrasts import SheetRates
 from fx_pipeline.reports.model import Report
-from fx_pipeline.reports.results import Results
+from fx_pipeline.reports.results import Results, periods_ending
 from fx_pipeline.store.files import replacing
 
 _RENDERERS = {".html": "page", ".xlsx": "workbook"}
@@ -27,12 +27,7 @@ def write_report(build: Callable[[int], Report], target: Path) -> None:
 
 def write_checked_report(judged: Judged, paths: Sequence[Path], target: Path) -> None:
     statements = judged.statements.drop_columns("exception_lines")
-    ends = sorted(set(statements["period_end"].to_pylist()))
-    periods = (
-        f", periods ending {ends[0]} to {ends[-1]}"
-        if len(ends) > 1
-        else "".join(f", period ending {end}" for end in ends)
-    )
+    periods = f", {periods_ending(statements)}" if len(statements) else ""
     sheets = SheetRates(judged.loaded.corpus, judged.readings, judged.loaded.reference.rates)
     results = Results(
         f"Check of {listed([path.resolve().name for path in paths] or ['the database'], 5)}{periods}",

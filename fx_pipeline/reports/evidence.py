@@ -15,7 +15,7 @@ from fx_pipeline.domain.findings import EXCEPTION_FINDINGS
 from fx_pipeline.domain.schemas import FINDINGS, LINES, TEXT
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.reports.contrasts import LOOKED_UP, PRINTED_COLUMNS, SHEET_COLUMNS, SheetRates, contrast
-from fx_pipeline.reports.model import Cell, Column, major
+from fx_pipeline.reports.model import Cell, Column, major, padded
 
 Batch = tuple[pa.Table, pa.Table, SheetRates | None]
 """Lines with at least LINE_COLUMNS, their findings, and the sheets that they were judged on, if known."""
@@ -105,11 +105,6 @@ def _shares(counts: Ints, most: int) -> Ints:
     return shares
 
 
-def _padded(figure: Decimal, decimals: int) -> Decimal:
-    whole, _, fraction = plain_number(figure).partition(".")
-    return Decimal(f"{whole}.{fraction.ljust(decimals, '0')}")
-
-
 def _rate(line: Mapping[str, Any]) -> Cell:
     """As printed: the reference rate, or else the all-in rate."""
     if (rate := line["all_in_rate"] if line["rate"] is None else line["rate"]) is None:
@@ -122,10 +117,10 @@ def _row(line: Mapping[str, Any], units: int) -> list[Cell]:
     return [
         *(line[name] for name in ("statement", "merchant", "period_end", "line", "transaction")),
         line["captured"].date(),
-        _padded(line["amount"], minor_units(line["currency"]) or 0),
+        padded(line["amount"], minor_units(line["currency"]) or 0),
         line["currency"],
         _rate(line),
-        _padded(line["settled"], units),
+        padded(line["settled"], units),
         major(settled.numerator - impact, units) if settled.denominator == 1 and impact is not None else None,
         "not computable" if impact is None else major(impact, units),
         line["settlement_currency"],

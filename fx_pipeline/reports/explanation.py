@@ -6,9 +6,8 @@ from decimal import Decimal
 
 from fx_pipeline.domain.state import Record
 from fx_pipeline.domain.terms import TRAITS, Clause, plain_number
-from fx_pipeline.domain.wording import signed_major
 from fx_pipeline.reports.records import to_json
-from fx_pipeline.reports.terminal import cause_sentences
+from fx_pipeline.reports.terminal import impact_of, statement_heading
 
 _PRINTED = [
     "event",
@@ -49,11 +48,7 @@ def as_text(explanation: Record) -> Iterator[str]:
 
 
 def _heading(whole: Record) -> Iterator[str]:
-    yield "{statement}  {merchant}  period ending {period_end}  {settlement_currency}  {status}".format_map(
-        whole
-    )
-    yield f"  {whole['why']}"
-    yield from cause_sentences(whole["causes"], 0)
+    yield from statement_heading(whole, whole["causes"])
     yield from (f"  Question: {text}" for text in whole["questions"])
     yield from (f"  {text}" for text in whole["remarks"])
     yield from (f"  Not available: {text}" for text in whole["unavailable"])
@@ -85,13 +80,7 @@ def _reading(reading: Record) -> Iterator[str]:
 
 
 def _line(line: Record, whole: Record) -> Iterator[str]:
-    impact = line["impact_minor"]
-    size = (
-        "not computable"
-        if impact is None
-        else f"{signed_major(impact, whole['minor_units'])} {whole['settlement_currency']}"
-    )
-    yield f"{_LINE.format_map(line)}  impact {size}"
+    yield f"{_LINE.format_map(line)}  impact {impact_of(line, whole)}"
     notes = [
         line["citation"] and f'Cites: "{line["citation"]}"',
         line["unresolved_terms"] and f"Not decided: {', '.join(line['unresolved_terms'])}",

@@ -7,6 +7,8 @@ from datetime import date
 from decimal import Decimal
 from typing import Literal
 
+from fx_pipeline.domain.terms import plain_number
+
 Cell = str | int | Decimal | date | None
 
 # What XML forbids, and what would reorder the text around it.
@@ -84,6 +86,12 @@ class Report:
 def major(minor: int | Decimal, minor_units: int) -> Decimal:
     """Spelt out, since Decimal arithmetic would round past 28 digits."""
     return Decimal(f"{int(minor)}e-{minor_units}")
+
+
+def padded(figure: Decimal, places: int) -> Decimal:
+    """Every digit that it has, and zeros up to so many places."""
+    whole, _, fraction = plain_number(figure).partition(".")
+    return Decimal(f"{whole}.{fraction.ljust(places, '0')}")
 
 
 def spelt(cell: Cell, column: Column) -> str:

@@ -1,8 +1,7 @@
 """A file's first rows as they would be read, for a person to confirm."""
 
-from collections import Counter
-from collections.abc import Iterator
-from decimal import Decimal
+from collections.abc import Iterator, Mapping
+from datetime import date
 from fractions import Fraction
 from typing import Any
 
@@ -10,10 +9,12 @@ import pyarrow as pa
 
 from fx_pipeline.analysis.working import figure
 from fx_pipeline.domain.currencies import minor_units
+from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import ZONE_QUESTION, Parsed
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.domain.wording import counted, listed
-from fx_pipeline.reports.model import Cell, Column, Section, counts
+from fx_pipeline.reports.model import Cell, Column, Section, counts, padded
+from fx_pipeline.reports.results import skipped_rows
 
 _ROWS = 5
 _COLUMNS = [
@@ -36,10 +37,7 @@ def first_lines(parsed: Parsed) -> Section:
 
 def lines_notes(parsed: Parsed) -> Iterator[str]:
     heads = parsed.corpus.to_pylist()
-    skipped: Counter[str] = Counter()
-    for each in (each for head in heads for each in head["skipped"]):
-        skipped[each["kind"]] += each["rows"]
-    kinds = listed([f"{count:,} {kind}" for kind, count in skipped.most_common()])
+    kinds = listed([f"{count:,} {kind}" for kind, count in skipped_rows(parsed.corpus).most_common()])
     lines = counted(sum(head["line_count"] for head in heads), "line")
     yield f"{lines}. Skipped, as not conversions: {kinds}."
     yield from dict.fromkeys(
@@ -49,20 +47,24 @@ def lines_notes(parsed: Parsed) -> Iterator[str]:
     yield from (f"Question: {text}" for text in asked if not text.startswith(ZONE_QUESTION))
 
 
+def calendar_preview(days: Mapping[date, bool]) -> Iterator[str]:
+    yield f"Closed days: {listed([day for day, is_closed in days.items() if is_closed])}."
+
+
 def rates_preview(rates: pa.Table) -> Iterator[str]:
+    if not len(rates):
+        raise BadInput("it gives no rate under this layout")
     for row in rates.sort_by("source_row")[:_ROWS].to_pylist():
         rate = figure(Fraction(row["numerator"]) / Fraction(row["denominator"]))
         yield f"{row['date']}  1 {row['currency']} = {rate} {row['settlement_currency']}"
     days = sorted(rates["date"].unique().to_pylist())
-    yield f"{counted(len(rates), 'rate')}" + (f", from {days[0]} to {days[-1]}." if days else ".")
+    yield f"{counted(len(rates), 'rate')}, from {days[0]} to {days[-1]}."
 
 
 def _cells(line: dict[str, Any]) -> list[Cell]:
     def money(name: str, code: str) -> str | None:
-        if line[name] is None:
-            return None
-        places = max(minor_units(line[code]) or 0, -Decimal(plain_number(line[name])).as_tuple().exponent)  # type: ignore[operator]
-        return f"{line[name]:,.{places}f} {line[code]}"
+        amount = line[name]
+        return None if amount is None else f"{padded(amount, minor_units(line[code]) or 0):,f} {line[code]}"
 
     captured = line["captured"] if line["captured_has_time"] else line["captured"].date()
     offset = line["captured_utc_offset_minutes"]

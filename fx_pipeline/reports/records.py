@@ -17,12 +17,13 @@ from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.pipeline.judging import Judged
 from fx_pipeline.reports.costs import Costs
 from fx_pipeline.reports.drifts import MarkupRecords
+from fx_pipeline.reports.results import by_version, each_row
 
 _ON_THE_STATEMENT = [*STATEMENT_COLUMNS, "rate_tolerance_bps", "markup_tolerance_bps"]
 _LINE_FIELDS = [name for name in FINDINGS.names if name not in _ON_THE_STATEMENT]
 _TERM_FIELDS = [name for name in READINGS.names if name not in (*STATEMENT_COLUMNS, "sentences")]
 _TOTALS = ("impact_minor_total", "over_settled_minor", "under_settled_minor")
-_ROWS_AT_ONCE, _STATEMENTS_AT_ONCE = 2**13, 2**4
+_STATEMENTS_AT_ONCE = 2**4
 _DIGITS_A_FLOAT_KEEPS = 15
 
 
@@ -32,26 +33,19 @@ def statement_records(judged: Judged) -> Iterator[dict[str, Any]]:
         declared(each, kept).append_column("owner", [places(each["statement_version"], versions)])
         for _, each in judged.batches()
     )
-    lines = (row for batch in sorted_by_line(findings) for row in _rows(batch.select(_LINE_FIELDS)))
+    lines = (row for batch in sorted_by_line(findings) for row in each_row(batch.select(_LINE_FIELDS)))
 
     terms = defaultdict(list)
-    for reading in _rows(judged.readings.select(["statement_version", *_TERM_FIELDS])):
+    for reading in each_row(judged.readings.select(["statement_version", *_TERM_FIELDS])):
         parsed = {name: json.loads(reading[name]) for name in ("terms", "suggestion") if reading[name]}
         terms[reading.pop("statement_version")].append(reading | parsed)
 
-    causes = defaultdict(list)
-    for cause in _rows(judged.causes):
-        causes[cause["statement_version"]].append(cause_record(cause))
-
-    costs = defaultdict(list)
-    for cost in _rows(judged.costs):
-        costs[cost["statement_version"]].append(cost)
-
+    causes, costs = by_version(judged.causes), by_version(judged.costs)
     markups = MarkupRecords(judged.markups)
-    for statement in _rows(judged.statements, _STATEMENTS_AT_ONCE):
+    for statement in each_row(judged.statements, _STATEMENTS_AT_ONCE):
         yield statement | {
             **{name: int(statement[name]) for name in _TOTALS},
-            "causes": causes[statement["statement_version"]],
+            "causes": list(map(_cause_record, causes[statement["statement_version"]])),
             **markups.of_statement(statement),
             "monthly_costs": list(Costs(costs[statement["statement_version"]]).records()),
             "terms": terms[statement["statement_version"]],
@@ -59,7 +53,7 @@ def statement_records(judged: Judged) -> Iterator[dict[str, Any]]:
         }
 
 
-def cause_record(row: dict[str, Any]) -> dict[str, Any]:
+def _cause_record(row: dict[str, Any]) -> dict[str, Any]:
     """A row of `causes` as it stands inside its statement's record."""
     own = {name: value for name, value in row.items() if name not in (*STATEMENT_COLUMNS, "minor_units")}
     return own | {"as_run": json.loads(row["as_run"])} | {name: int(row[name]) for name in _TOTALS[1:]}
@@ -67,10 +61,6 @@ def cause_record(row: dict[str, Any]) -> dict[str, Any]:
 
 def to_json(record: Any) -> str:
     return json.dumps(record, default=_json_value)
-
-
-def _rows(table: pa.Table, at_once: int = _ROWS_AT_ONCE) -> Iterator[dict[str, Any]]:
-    return (row for batch in table.to_batches(at_once) for row in batch.to_pylist())
 
 
 def _json_value(value: date | Decimal) -> str | int | float:

@@ -6,16 +6,15 @@ from datetime import date
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from fx_pipeline.analysis.cause_totals import began
 from fx_pipeline.analysis.escalation import Band, Rule, in_plain_words
-from fx_pipeline.domain.columns import concatenated
+from fx_pipeline.domain.columns import concatenated, totalled
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.reports.drifts import drift_text
-from fx_pipeline.reports.results import by_severity
+from fx_pipeline.reports.results import by_severity, statements_by_text
 from fx_pipeline.reports.terminal import aligned, bounded, shared_causes, totals
 from fx_pipeline.store.tables import PeriodTables
 
@@ -46,7 +45,9 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
         "With exceptions": [
             f"{_name(row)}: {row['why']}" for row in rows if row["status"] == Status.EXCEPTIONS
         ],
-        "Open questions": _shared_questions(rows),
+        "Open questions": [
+            f"{listed(names, 2)}: {text}" for text, names in statements_by_text(rows, "questions").items()
+        ],
         "Flagged notes": [f"{_name(row)}: {flag}" for row in rows for flag in row["flags"]],
     }.items():
         if texts:
@@ -77,25 +78,9 @@ def _standing(row: dict[str, Any]) -> str:
 
 
 def _by_period(statements: pa.Table) -> list[list[str]]:
-    counts = ("line_count", "exception_count", "unresolved_count")
-    sums = statements.group_by("period_end").aggregate(
-        [([], "count_all"), *((name, "sum") for name in counts)]
-    )
-    return [
-        [
-            str(row["period_end"]),
-            *(f"{row[name]:,}" for name in ("count_all", *(f"{each}_sum" for each in counts))),
-        ]
-        for row in sums.take(pc.sort_indices(sums["period_end"])).to_pylist()
-    ]
-
-
-def _shared_questions(rows: Sequence[dict[str, str]]) -> list[str]:
-    askers: dict[str, list[str]] = {}
-    for row in rows:
-        for question in row["questions"]:
-            askers.setdefault(question, []).append(_name(row))
-    return [f"{listed(names, 2)}: {question}" for question, names in askers.items()]
+    ways = {"statement": "count", "line_count": "sum", "exception_count": "sum", "unresolved_count": "sum"}
+    rows = totalled(statements, ["period_end"], ways).sort_by("period_end").to_pylist()
+    return [[str(row["period_end"]), *(f"{row[name]:,}" for name in ways)] for row in rows]
 
 
 def _name(row: dict[str, str]) -> str:

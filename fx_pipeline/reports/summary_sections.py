@@ -8,8 +8,14 @@ import pyarrow.compute as pc
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.wording import counted, listed
 from fx_pipeline.reports import evidence
-from fx_pipeline.reports.model import Cell, Column, Section, counts, major, sentences
-from fx_pipeline.reports.results import CURRENCY, DEVIATIONS, MOST_NAMES, deviations, total
+from fx_pipeline.reports.model import Cell, Column, Section, counts, sentences
+from fx_pipeline.reports.results import (
+    MOST_NAMES,
+    deviation_section,
+    deviations,
+    skipped_rows,
+    total,
+)
 from fx_pipeline.reports.terminal import not_tested
 
 
@@ -44,9 +50,7 @@ def _lines(statements: pa.Table) -> Section:
     lines, conforming, exceptions, unresolved = (
         total(statements, f"{name}_count") for name in ("line", "conforming", "exception", "unresolved")
     )
-    skipped: Counter[str] = Counter()
-    for each in pc.list_flatten(statements["skipped"]).to_pylist():
-        skipped[each["kind"]] += each["rows"]
+    skipped = skipped_rows(statements)
     checked, received = conforming + exceptions, lines + skipped.total()
     assert checked + unresolved == lines
     kinds = listed([f"{rows:,} {kind}" for kind, rows in skipped.most_common()], MOST_NAMES)
@@ -65,18 +69,11 @@ def _lines(statements: pa.Table) -> Section:
 
 
 def _deviations(statements: pa.Table, left_out: int) -> Section:
-    rows: list[list[Cell]] = [
-        [currency, *(major(minor, units) for minor in (over, under, over + under))]
-        for currency, units, over, under in deviations(
-            statements.filter(pc.greater(statements["exception_count"], 0))
-        )
-    ]
     notes = sentences(
         "A deviation is what a line settled, less what the contract supports.",
         left_out and f"Left out, as not computable: {counted(left_out, 'exception')}.",
     )
-    columns = [CURRENCY, *DEVIATIONS, Column("Net", "signed")]
-    return Section("Deviation by currency", columns, rows, notes)
+    return deviation_section(deviations(statements.filter(pc.field("exception_count") > 0)), notes)
 
 
 def _findings(statements: pa.Table, found: Counter[str]) -> Section:

@@ -2,17 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import columns_of
+from fx_pipeline.analysis.cause_totals import with_joint_lines
+from fx_pipeline.domain.columns import columns_of, totalled
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, UNTESTED, Status
+from fx_pipeline.domain.schemas import STATEMENTS
 from fx_pipeline.domain.wording import counted, signed_major
 from fx_pipeline.reports.contrasts import PRINTED_COLUMNS, SheetRates, contrast
-
-Row = Mapping[str, Any]
+from fx_pipeline.reports.results import Row, by_version, deviations
 
 TOTALLED = [
     *("status", "line_count", "conforming_count", "exception_count", "unresolved_count"),
@@ -21,10 +21,10 @@ TOTALLED = [
 ]
 """What `totals` reads of a statement."""
 
+_TOTALLED = pa.schema(map(STATEMENTS.field, TOTALLED))
 _MOST_STATEMENTS = 100
 _MOST_ITEMS = 20
 _MOST_KEPT_LINES = 50_000
-_ALONE, _JOINTLY = "lines_explained", "lines_explained_jointly"
 
 
 class NotableLines:
@@ -52,9 +52,7 @@ def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) 
         statements.drop_columns("exception_lines").to_pylist(),
         key=lambda row: list(Status).index(row["status"]),
     )
-    causes_of = defaultdict(list)
-    for cause in causes.select(["statement_version", "is_alternative", "sentence"]).to_pylist():
-        causes_of[cause["statement_version"]].append(cause)
+    causes_of = by_version(causes.select(["statement_version", "is_alternative", "sentence"]))
     told: set[tuple[str, str]] = set()
     for row in rows[:_MOST_STATEMENTS]:
         yield from _statement(row, notable, causes_of[row["statement_version"]])
@@ -71,31 +69,12 @@ def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) 
 
 def shared_causes(causes: pa.Table, began: Mapping[str, object] | None = None) -> Iterator[str]:
     """Each cause once, with how far it reaches. `began` gives the first period of each, by key."""
-    sums = (
-        causes.filter(pc.invert(causes["is_alternative"]))
-        .group_by(["cause_key", "title"])
-        .aggregate(
-            [
-                ("merchant", "count_distinct"),
-                ("statement_version", "count_distinct"),
-                (_ALONE, "sum"),
-                (_JOINTLY, "sum"),
-            ]
-        )
-    )
-    found = [
-        (row[f"{_ALONE}_sum"] + row[f"{_JOINTLY}_sum"], row) for row in sums.sort_by("title").to_pylist()
-    ]
+    ways = {"lines_explained": "sum", "statement_version": "count_distinct", "merchant": "count_distinct"}
+    firsts = with_joint_lines(causes.filter(pc.invert(causes["is_alternative"])))
+    sums = totalled(firsts, ["cause_key", "title"], ways)
     cells = [
-        [
-            row["title"],
-            *(
-                f"{count:,}"
-                for count in (lines, row["statement_version_count_distinct"], row["merchant_count_distinct"])
-            ),
-            str(began.get(row["cause_key"], "")) if began else "",
-        ]
-        for lines, row in sorted(found, key=lambda each: -each[0])
+        [row["title"], *(f"{row[name]:,}" for name in ways), str((began or {}).get(row["cause_key"], ""))]
+        for row in sums.sort_by([("lines_explained", "descending"), ("title", "ascending")]).to_pylist()
     ]
     if cells:
         yield ""
@@ -104,13 +83,6 @@ def shared_causes(causes: pa.Table, began: Mapping[str, object] | None = None) -
         )
     if len(cells) > _MOST_ITEMS:
         yield f"... and {counted(len(cells) - _MOST_ITEMS, 'more cause')}"
-
-
-def cause_sentences(causes: Sequence[Row], exception_count: int) -> Iterator[str]:
-    for cause in causes:
-        yield f"  {'   or' if cause['is_alternative'] else 'Cause'}: {cause['sentence']}"
-    if exception_count and not causes:
-        yield "  Cause: none found. No change of one term that was tried accounts for the exceptions."
 
 
 def not_tested(by_statement: Iterable[Sequence[str] | None]) -> str | None:
@@ -134,20 +106,13 @@ def totals(rows: Sequence[Row]) -> Iterator[str]:
     if said := not_tested(row["untested_terms"] for row in rows):
         yield said
 
-    # Totals never mix currencies, nor one currency's amounts under different minor units.
-    sums: dict[tuple[str, int], list[int]] = defaultdict(lambda: [0, 0])
-    for row in rows:
-        if row["exception_count"]:
-            own = sums[row["settlement_currency"], row["minor_units"]]
-            own[0] += int(row["over_settled_minor"])
-            own[1] += int(row["under_settled_minor"])
-    if sums:
+    if sums := deviations(pa.Table.from_pylist([row for row in rows if row["exception_count"]], _TOTALLED)):
         yield ""
         yield from aligned(
             ["Deviation", "over-settled", "under-settled", "net"],
             [
                 [currency, *(signed_major(minor, units) for minor in (over, under, over + under))]
-                for (currency, units), (over, under) in sorted(sums.items())
+                for currency, units, over, under in sums
             ],
         )
 
@@ -165,21 +130,28 @@ def bounded(label: str, texts: Sequence[str], indent: str = "  ") -> Iterator[st
         yield f"{indent}... and {len(texts) - _MOST_ITEMS:,} more"
 
 
-def _statement(row: Row, notable: NotableLines, causes: Sequence[Row]) -> Iterator[str]:
+def statement_heading(row: Row, causes: Sequence[Row]) -> Iterator[str]:
     yield "{statement}  {merchant}  period ending {period_end}  {settlement_currency}  {status}".format_map(
         row
     )
     yield f"  {row['why']}"
-    yield from cause_sentences(causes, row["exception_count"])
+    for cause in causes:
+        yield f"  {'   or' if cause['is_alternative'] else 'Cause'}: {cause['sentence']}"
+
+
+def impact_of(line: Row, statement: Row) -> str:
+    if (impact := line["impact_minor"]) is None:
+        return "not computable"
+    return f"{signed_major(impact, statement['minor_units'])} {statement['settlement_currency']}"
+
+
+def _statement(row: Row, notable: NotableLines, causes: Sequence[Row]) -> Iterator[str]:
+    yield from statement_heading(row, causes)
+    if row["exception_count"] and not causes:
+        yield "  Cause: none found. No change of one term that was tried accounts for the exceptions."
     shown = notable.exceptions.get(row["statement_version"], [])
     for line in sorted(shown, key=lambda each: each["line"]):
-        impact = line["impact_minor"]
-        size = (
-            "not computable"
-            if impact is None
-            else f"{signed_major(impact, row['minor_units'])} {row['settlement_currency']}"
-        )
-        yield f"  Line {line['line']}  {line['transaction']}  {line['finding']}  impact {size}"
+        yield "  Line {line}  {transaction}  {finding}  impact ".format_map(line) + impact_of(line, row)
         yield "      It {}; {}.".format(*contrast(line))
         yield f'      Cites: "{line["citation"]}"'
     if row["exception_count"] > len(shown):

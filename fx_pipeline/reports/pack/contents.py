@@ -22,10 +22,20 @@ from fx_pipeline.reports.contents import method_section
 from fx_pipeline.reports.cost_sections import cost_sections, headline
 from fx_pipeline.reports.costs import Costs
 from fx_pipeline.reports.drifts import drifts_of, markup_sections
-from fx_pipeline.reports.model import Cell, Column, Report, Section, counts, major, sentences
+from fx_pipeline.reports.model import Cell, Column, Report, Section, counts, sentences
 from fx_pipeline.reports.pack.selection import NO_PROVIDER, Selection
 from fx_pipeline.reports.pack.tally import Tally
-from fx_pipeline.reports.results import CURRENCY, DEVIATIONS, Cut, Row, deviations, each_row, over_and_under
+from fx_pipeline.reports.results import (
+    CURRENCY,
+    DEVIATIONS,
+    Cut,
+    Deviation,
+    Row,
+    deviation_section,
+    deviations,
+    each_row,
+    over_and_under,
+)
 from fx_pipeline.reports.terminal import not_tested
 
 _DATES = [Column("First transaction", width=17), Column("Last transaction", width=17)]
@@ -149,19 +159,15 @@ class _Pack:
         notes = sentences(not_tested(self._statements["untested_terms"].to_pylist()))
         return Section("Lines", [Column("Lines"), *counts(["Count"])], rows, notes)
 
-    def _sums(self) -> list[tuple[str, int, int, int]]:
-        """Currency, minor units, over and under, where any line's deviation could be computed."""
+    def _sums(self) -> list[Deviation]:
+        """Where any line's deviation could be computed."""
         measured = [row for row in self._differences if row["unmeasured"] < row["lines"]]
         return deviations(pa.Table.from_pylist(measured, STATEMENTS))
 
     def _totals(self) -> Section:
-        rows: list[list[Cell]] = [
-            [currency, *(major(minor, units) for minor in (over, under, over + under))]
-            for currency, units, over, under in self._sums()
-        ]
         unmeasured = sum(row["unmeasured"] for row in self._differences)
         notes = sentences(unmeasured and f"Left out, as not computable: {counted(unmeasured, 'line')}.")
-        return Section("Deviation by currency", [CURRENCY, *DEVIATIONS, Column("Net", "signed")], rows, notes)
+        return deviation_section(self._sums(), notes)
 
     def _section(self, title: str, columns: list[Column], rows: list[list[Cell]], *notes: str) -> Section:
         """Each row starts with its merchant, which only a pack of several merchants shows."""

@@ -15,11 +15,17 @@ from fx_pipeline.domain.ecb_history import EcbHistory
 from fx_pipeline.domain.terms import plain_number
 from fx_pipeline.domain.wording import counted, listed, signed_major
 from fx_pipeline.reports.model import printable
-from fx_pipeline.reports.results import Row, by_severity, deviations, each_row, total
+from fx_pipeline.reports.results import (
+    Deviation,
+    Row,
+    by_severity,
+    deviation_of,
+    deviations,
+    each_row,
+    periods_ending,
+    total,
+)
 from fx_pipeline.reports.webhook.news import News
-
-Deviation = tuple[str, int, int, int]
-"""Currency, minor units, over and under."""
 
 _MOST_ITEMS = 3
 _MOST_CURRENCIES = 6
@@ -70,10 +76,8 @@ def _lines(news: News) -> Iterator[str]:
 
 def _exceptions(news: News) -> Iterator[str]:
     statements = news.statements
-    first, *later = sorted(set(statements["period_end"].to_pylist()))
-    periods = f"periods ending {first} to {later[-1]}" if later else f"period ending {first}"
     found = counted(total(statements, "exception_count"), "exception")
-    yield f"{found} in {counted(len(statements), 'new or changed statement')}, {periods}."
+    yield f"{found} in {counted(len(statements), 'new or changed statement')}, {periods_ending(statements)}."
     amounts = [
         f"{currency}: over-settled {signed_major(over, units)}, under-settled {signed_major(under, units)}"
         for currency, units, over, under in sorted(deviations(statements), key=_size, reverse=True)
@@ -81,10 +85,10 @@ def _exceptions(news: News) -> Iterator[str]:
     yield from _items("Deviation by currency", amounts, _MOST_CURRENCIES)
     yield from _items("Causes", _causes(news))
     largest = heapq.nlargest(
-        _MOST_ITEMS, each_row(statements), key=lambda row: (_size(_deviation(row)), row["exception_count"])
+        _MOST_ITEMS, each_row(statements), key=lambda row: (_size(deviation_of(row)), row["exception_count"])
     )
     texts = [
-        f"{_money([_deviation(row)])}{counted(row['exception_count'], 'exception')}: "
+        f"{_money([deviation_of(row)])}{counted(row['exception_count'], 'exception')}: "
         f"{row['statement']} ({row['merchant']})"
         for row in largest
     ]
@@ -96,14 +100,9 @@ def _causes(news: News) -> list[str]:
     for cause in each_row(with_joint_lines(news.causes)):
         if not cause["is_alternative"]:
             lines[cause["title"]] += cause["lines_explained"]
-            sums[cause["title"]].append(_deviation(cause))
+            sums[cause["title"]].append(deviation_of(cause))
     titles = sorted(lines, key=lambda title: (sum(map(_size, sums[title])), lines[title]), reverse=True)
     return [f"{_money(sums[title])}{counted(lines[title], 'line')}: {title}" for title in titles]
-
-
-def _deviation(row: Row) -> Deviation:
-    over, under = int(row["over_settled_minor"]), int(row["under_settled_minor"])
-    return row["settlement_currency"], row["minor_units"], over, under
 
 
 def _size(deviation: Deviation) -> Fraction:
