@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.checks.answers import LINE_FIELDS, Answer, Case, Row, product_answer
 from fx_pipeline.checks.labels import gradable
-from fx_pipeline.domain.columns import ABSENT, declared, places
+from fx_pipeline.domain.columns import declared, lines_of
 from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.schemas import FINDINGS, LINES
 
@@ -48,10 +49,6 @@ class Checked:
         return Case(label=label, lines=self.numbers, source=source, is_text=self.text is not None)
 
 
-def of_versions(table: pa.Table, wanted: pa.Table) -> pa.Table:
-    return table.filter(places(table["statement_version"], wanted["statement_version"]) != ABSENT)
-
-
 def gathered(
     corpus: pa.Table,
     labelled_lines: Collection[int],
@@ -64,12 +61,11 @@ def gathered(
     """By version, for each statement of `corpus`. The other tables may hold more statements than it."""
     if not len(corpus):
         return {}
+    own = partial(lines_of, corpus["statement_version"])
     rows: dict[tuple[str, str], list[Row]] = defaultdict(list)
     numbers: dict[str, list[int]] = defaultdict(list)
-    short = corpus.filter(pc.less_equal(corpus["line_count"], MOST_LINES_WHOLE))[
-        "statement_version"
-    ].to_pylist()
-    is_needed = pc.field("statement_version").isin(pa.array(short, pa.string()))
+    short = corpus.filter(pc.field("line_count") <= MOST_LINES_WHOLE)["statement_version"]
+    is_needed = pc.field("statement_version").isin(pa.array(short.to_pylist(), pa.string()))
     is_needed |= pc.field("line").isin(pa.array(labelled_lines, pa.int64()))
 
     def keep(name: str, table: pa.Table) -> None:
@@ -77,13 +73,13 @@ def gathered(
             rows[name, row["statement_version"]].append(row)
 
     for all_lines, all_findings in batches:
-        found = declared(of_versions(all_findings, corpus), _GRADED)
-        keep("lines", declared(of_versions(all_lines, corpus), LINES).filter(is_needed))
+        found = declared(own(all_findings), _GRADED)
+        keep("lines", declared(own(all_lines), LINES).filter(is_needed))
         keep("findings", found.filter(is_needed | (pc.field("finding") != Finding.CONFORMS.value)))
         for group in found.group_by("statement_version").aggregate([("line", "list")]).to_pylist():
             numbers[group["statement_version"]] += group["line_list"]
-    keep("readings", of_versions(readings, corpus))
-    keep("statements", of_versions(statements(), corpus))
+    keep("readings", own(readings))
+    keep("statements", own(statements()))
 
     def checked(header: Row) -> Checked:
         version = header["statement_version"]

@@ -11,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.checks.answers import Row
-from fx_pipeline.checks.gathering import Checked, gathered, of_versions
+from fx_pipeline.checks.gathering import Checked, gathered
 from fx_pipeline.checks.labels import disputes, gradable, labelled_lines
 from fx_pipeline.checks.sample import sampled_disagreements
 from fx_pipeline.checks.scoring import FAULTS, grade
+from fx_pipeline.domain.columns import lines_of
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.schemas import EVAL_SCORES, STATEMENT_COLUMNS
 from fx_pipeline.ingest.statements import printed_text
@@ -116,14 +117,14 @@ def _score_row(row: Row, checked: Checked) -> dict[str, Any]:
 
 
 def _labelled(period: Period) -> pa.Table:
-    return of_versions(period.judged.loaded.corpus, period.written["labels"])
+    return lines_of(period.written["labels"]["statement_version"], period.judged.loaded.corpus)
 
 
 def _transactions(period: Period) -> dict[str, dict[int, str]]:
     labels, columns = period.written["labels"], ["statement_version", "line", "transaction"]
     found: dict[str, dict[int, str]] = defaultdict(dict)
     for lines in period.judged.loaded.lines if len(labels) else ():
-        for line in of_versions(lines.select(columns), labels).to_pylist():
+        for line in lines_of(labels["statement_version"], lines.select(columns)).to_pylist():
             found[line["statement_version"]][line["line"]] = line["transaction"]
     return found
 

@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from fx_pipeline.domain.columns import ABSENT, Ints, distinct, is_among
+from fx_pipeline.checks.answers import Row
+from fx_pipeline.domain.columns import ABSENT, Ints, distinct, is_among, lines_of
 from fx_pipeline.domain.currencies import minor_units
 from fx_pipeline.domain.inputs import DEFAULT, ECB, ECB_CALENDAR, Reference
 from fx_pipeline.domain.rate_book import HISTORY
@@ -102,9 +103,8 @@ def disagreements(
 ) -> list[str]:
     """One message for each field that differs. `repeats` holds statement versions and line numbers."""
     versions = lines["statement_version"].cast(pa.string()).unique()
-    evidence = GateInputs(
-        _rows_of(corpus, versions), _rows_of(readings, versions), reference, settings, inferred or Inferred()
-    )
+    statements, terms = (lines_of(versions, each).to_pylist() for each in (corpus, readings))
+    evidence = GateInputs(statements, terms, reference, settings, inferred or Inferred())
     repeated = set(repeats)
     return [
         f"{row['statement']} ({row['merchant']}) line {row['line']}: {message}"
@@ -161,10 +161,6 @@ def _repeats(sample: pa.Table, batches: Batches, tables: Collection[str]) -> set
     return {(row["statement_version"], row["line"]) for row in sampled if row["line"] > firsts[identity(row)]}
 
 
-def _rows_of(table: pa.Table, versions: pa.Array) -> list[_Row]:
-    return list(table.filter(pc.is_in(table["statement_version"], versions)).to_pylist())
-
-
 class GateInputs:
     """The sampled statements' contracts, rates and calendars, in the gate's own records."""
 
@@ -203,11 +199,11 @@ class GateInputs:
 
     def judged(self, row: _Row) -> tuple[Line, Context, dict[str, DatedTerm]]:
         """A line on its contract's clock, and what it is judged against."""
-        version, line = row["statement_version"], _line(row)
+        version, line = row["statement_version"], gate_line(row)
         line = replace(line, captured=on_contract_clock(self.contracts[version], line.captured))
         clauses = in_force(self.contracts[version], line.captured.date())
         if row["sale_captured"]:
-            sale = _line(row | {name.removeprefix("sale_"): row[name] for name in SALE_COLUMNS})
+            sale = gate_line(row | {name.removeprefix("sale_"): row[name] for name in SALE_COLUMNS})
             clock = on_contract_clock(
                 [DatedTerm(Clause.RATE_DATE, clauses[Clause.RATE_DATE].terms)], sale.captured
             )
@@ -291,7 +287,7 @@ def _quotes(reference: Reference, sheet: str, day: date) -> Quotes:
     }
 
 
-def _line(row: _Row) -> Line:
+def gate_line(row: Row) -> Line:
     captured, offset_minutes = row["captured"], row["captured_utc_offset_minutes"]
     has_time = bool(row["captured_has_time"])
     if has_time and offset_minutes is not None:

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import replace
 from datetime import date
-from decimal import Decimal
 from fractions import Fraction
 
 from fx_pipeline.checks.answers import Row
 from fx_pipeline.checks.gathering import Checked
-from fx_pipeline.domain.currencies import minor_units
+from fx_pipeline.checks.sample import gate_line
 from fx_pipeline.domain.inputs import DEFAULT, Reference
 from fx_pipeline.evaluation.arms.applying import Evidence, context_of
 from fx_pipeline.gate.money import DIRECTIONS, exact_amount
@@ -17,7 +16,6 @@ from fx_pipeline.gate.records import Context, Line, SheetRate
 from fx_pipeline.gate.sheets import quoted_rate
 
 _Quotes = dict[date, dict[tuple[str, str], SheetRate]]
-_COLUMN_OF = {"number": "line", "row": "source_text", "has_time": "captured_has_time"}
 
 
 def evidence_maker(reference: Reference, system: Row) -> Callable[[Checked], Evidence]:
@@ -35,7 +33,7 @@ def evidence_maker(reference: Reference, system: Row) -> Callable[[Checked], Evi
             return quoted_rate(quotes.get(key[1], {}), key[0], settlement)
 
         context = replace(context_of(header["minor_units"], closed_days, quoted, system), sheet_is_own=is_own)
-        lines = [_line(row) for row in checked.lines]
+        lines = list(map(gate_line, checked.lines))
         context = replace(context, default_direction=context.default_direction or _direction(lines, context))
         repeats = frozenset(row["line"] for row in checked.lines if row["repeat_of_line"] is not None)
         clauses = {reading["clause"]: reading["sentences"] for reading in checked.readings}
@@ -65,11 +63,3 @@ def _quotes(rows: list[Row]) -> _Quotes:
             rate = SheetRate(Fraction(price) / Fraction(row.get("denominator", 1)), (row["source_text"],))
             quotes[row["date"]][row["currency"], row["settlement_currency"]] = rate
     return quotes
-
-
-def _line(row: Row) -> Line:
-    row = {**row, "amount_places": minor_units(row["currency"]) or 0, "sale": None}
-    values = {each.name: row[_COLUMN_OF.get(each.name, each.name)] for each in fields(Line)}
-    values |= {name: Fraction(value) for name, value in values.items() if isinstance(value, Decimal)}
-    values["settled_parts"] = values["settled_parts"] or 1
-    return Line(**values)

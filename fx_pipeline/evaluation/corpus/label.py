@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.terms import Clause
 from fx_pipeline.evaluation.corpus import planting
 from fx_pipeline.evaluation.corpus.contracts import Prose, Schedule
@@ -10,16 +11,6 @@ from fx_pipeline.evaluation.corpus.layout import line_row, sheet_row
 from fx_pipeline.evaluation.corpus.market import minor_unit
 from fx_pipeline.evaluation.corpus.plan import Case
 from fx_pipeline.evaluation.corpus.planting import PlantedLine
-
-_BASIS = {
-    planting.CONFORMS: "none",
-    planting.UNCONTRACTED: "contracted-currency",
-    planting.TWICE: "transaction-identity",
-    planting.RATE_OFF: "reference-rate",
-    planting.MARKUP_OFF: "markup",
-    planting.ROUNDING_OFF: "rounding",
-    planting.MISCOMPUTED: "conversion-arithmetic",
-}
 
 
 def label_of(statement_id: str, case: Case, prose: Prose) -> dict[str, Any]:
@@ -57,7 +48,7 @@ def _line_label(number: int, line: PlantedLine, terms: Schedule, prose: Prose) -
         "transaction": line.payment.transaction,
         **(dict.fromkeys(readings) if line.finding == planting.UNCONTRACTED else readings),
         "finding": line.finding,
-        "basis": _BASIS[line.finding],
+        "basis": Finding(line.finding).basis,
         "impact_minor": _impact_minor(line, terms),
         "citations": [" ".join(text.split()) for text in _citations(number, line, terms, prose)],
     }
