@@ -1,6 +1,6 @@
 """The assets that span all periods."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import dagster as dg
 import pyarrow.compute as pc
@@ -44,15 +44,16 @@ def catalog_asset(names: Names, deps: Iterable[Dependency]) -> dg.AssetsDefiniti
 
 
 def history_assets(names: Names) -> list[dg.AssetsDefinition]:
-    deps, store = [names.key("statements"), names.key("causes")], {names.of("store")}
+    def asset(name: str, *deps: str) -> Callable[[Callable[..., Result]], dg.AssetsDefinition]:
+        return dg.asset(
+            key=names.key(name),
+            deps=[names.key(each) for each in deps],
+            kinds={"parquet"},
+            metadata=column_schema(name),
+            required_resource_keys={names.of("store")},
+        )
 
-    @dg.asset(
-        key=names.key("escalations"),
-        deps=deps,
-        kinds={"parquet"},
-        metadata=column_schema("escalations"),
-        required_resource_keys=store,
-    )
+    @asset("escalations", "statements", "causes")
     def escalations(context: dg.AssetExecutionContext) -> Result:
         """Each merchant's share of exceptions over time, as read and as the escalation rules report it."""
         settings = settings_of(context, names)
@@ -61,13 +62,7 @@ def history_assets(names: Names) -> list[dg.AssetsDefinition]:
         shown = preview(ruled.select(["merchant", "period", "reading", "reported", "rule", "top_driver"]))
         return dg.MaterializeResult(metadata={"dagster/row_count": len(table), "escalated": shown})
 
-    @dg.asset(
-        key=names.key("cause_history"),
-        deps=deps,
-        kinds={"parquet"},
-        metadata=column_schema("cause_history"),
-        required_resource_keys=store,
-    )
+    @asset("cause_history", "statements", "causes")
     def cause_history(context: dg.AssetExecutionContext) -> Result:
         """When each cause began, when it was last seen, and which merchants share it."""
         settings = settings_of(context, names)
@@ -75,13 +70,7 @@ def history_assets(names: Names) -> list[dg.AssetsDefinition]:
         shown = preview(table.select(["title", "merchant", "first_period", "last_period", "merchant_count"]))
         return dg.MaterializeResult(metadata={"dagster/row_count": len(table), "causes": shown})
 
-    @dg.asset(
-        key=names.key("markups"),
-        deps=deps[:1],
-        kinds={"parquet"},
-        metadata=column_schema("markups"),
-        required_resource_keys=store,
-    )
+    @asset("markups", "statements")
     def markups(context: dg.AssetExecutionContext) -> Result:
         """The markup that each merchant's lines applied, and its drifts. It marks their statements."""
         settings = settings_of(context, names)

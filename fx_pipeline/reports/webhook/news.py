@@ -80,9 +80,7 @@ class _Seeker:
 
     def drifts(self) -> list[Row]:
         """A drift's dates and figures move as days are added, so it is known by its place and direction."""
-        if not self._tables.stamp("markups", None):
-            return []
-        table = self._tables.read("markups", None).drop_columns("statements")
+        table = self._tables.read_or_empty("markups").drop_columns("statements")
         rows, seen, facts = table.filter(table["is_drift"]).to_pylist(), Counter[tuple[object, ...]](), []
         for row in rows:
             kind = (
