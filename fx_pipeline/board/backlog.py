@@ -9,6 +9,8 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fx_pipeline.analysis.drift_status import drift_shares
+from fx_pipeline.analysis.ranking import euros_for
 from fx_pipeline.board import cleared
 from fx_pipeline.board.summaries import AMOUNTS, ITEMS, KEY, STATEMENTS, PeriodSummary, Summaries
 from fx_pipeline.domain.columns import is_among, places, with_column
@@ -84,8 +86,8 @@ class Backlog:
         for name in ("change", "changed_at"):
             every = every.append_column(name, self.statements[name].take(own))
         over, under = (every[name].cast(pa.float64()).to_numpy() for name in AMOUNTS)
-        rates = np.array([rate or 1.0 for rate in self._euro_rates.values()])
-        rate = rates[places(every["settlement_currency"], pa.array(list(self._euro_rates), pa.string()))]
+        rates = np.array([float(euros_for(code, self._history)) for code in self.currencies])
+        rate = rates[places(every["settlement_currency"], pa.array(self.currencies, pa.string()))]
         return every.append_column(
             "worth", pa.array((over - under) * rate / 10.0 ** every["minor_units"].to_numpy())
         )
@@ -95,13 +97,13 @@ class Backlog:
         """As the report counts them: each wording once."""
         return len({text for each in self.periods for text in each.questions})
 
-    @property
+    @cached_property
     def currencies(self) -> list[str]:
-        return list(self._euro_rates)
+        return sorted(pc.unique(self.statements["settlement_currency"]).to_pylist())
 
     @property
     def without_benchmark(self) -> list[str]:
-        return [code for code, rate in self._euro_rates.items() if not rate]
+        return [code for code in self.currencies if not self._history.roughly(code, EURO)]
 
     @cached_property
     def pending(self) -> pa.Table:
@@ -130,25 +132,17 @@ class Backlog:
         return sorted((row for each in rows for row in each), key=lambda row: row["left_at"])
 
     @cached_property
-    def _euro_rates(self) -> dict[str, float | None]:
-        history = EcbHistory(self.tables.root / FETCHED)
-        codes = sorted(pc.unique(self.statements["settlement_currency"]).to_pylist())
-        rates = {code: 1 if code == EURO else history.roughly(code, EURO) for code in codes}
-        return {code: float(rate) if rate else None for code, rate in rates.items()}
+    def _history(self) -> EcbHistory:
+        return EcbHistory(self.tables.root / FETCHED)
 
     def _with_drift_estimates(self, items: pa.Table) -> pa.Table:
         is_drift = is_among(items["group"], [DRIFT])
         if not is_drift.any():
             return items
-        markups, drifts = self.tables.whole("markups"), items.filter(is_drift)
-        shares: dict[tuple[object, ...], list[int]] = {}
-        for row in markups.filter(markups["is_drift"]).to_pylist():
-            for share in row["statements"]:
-                shares.setdefault(tuple((row | share)[name] for name in KEY), []).append(
-                    share["impact_minor"] or 0
-                )
-        own = [shares.get(tuple(row.values()), []) for row in drifts.select(KEY).to_pylist()]
-        for name, side in zip(AMOUNTS, (max, min), strict=True):
-            sums = [sum(side(share, 0) for share in each) for each in own]
-            drifts = with_column(drifts, name, pa.array(sums, ITEMS.field(name).type))
+        drifts, impact = items.filter(is_drift), pl.col("impact_minor").cast(pl.Int128)
+        shares = drift_shares(self.tables.whole("markups")).group_by(KEY)
+        sums = shares.agg(over=impact.clip(lower_bound=0).sum(), under=impact.clip(upper_bound=0).sum())
+        own = pl.DataFrame(drifts.select(KEY)).join(sums, KEY, "left", maintain_order="left").fill_null(0)
+        for name, side in zip(AMOUNTS, ("over", "under"), strict=True):
+            drifts = with_column(drifts, name, pa.array(own[side].to_list(), ITEMS.field(name).type))
         return pa.concat_tables([items.filter(~is_drift), drifts]).combine_chunks()

@@ -11,13 +11,14 @@ from fx_pipeline.board.handling import STAGES
 from fx_pipeline.board.queue import LEVELS
 from fx_pipeline.contracts.reading.questions import dated_terms, in_words, paragraphs
 from fx_pipeline.domain.agreement import Dated
-from fx_pipeline.domain.findings import FINDING_NAMES
+from fx_pipeline.domain.findings import Finding
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import TERMS_OF, Clause, plain_number
+from fx_pipeline.domain.terms import CLAUSES, TERMS_OF, Clause
 from fx_pipeline.domain.wording import counted, listed, signed_major
+from fx_pipeline.reports.model import padded
 
 _NAMES: dict[str, str] = {
-    **{str(finding): name for finding, name in FINDING_NAMES.items()},
+    **{str(finding): finding.heading for finding in Finding},
     "CERTAIN": "Certain",
     "HIGH": "High confidence",
     "MEDIUM": "Provisional",
@@ -27,8 +28,7 @@ _NAMES: dict[str, str] = {
     "NEEDS-REVIEW": "Needs review",
     "NO-EXCEPTIONS": "No exceptions",
     "agreement": "The whole agreement",
-    **{str(clause): f"{clause} {clause.heading}" for clause in Clause},
-    Clause.FEE: Clause.FEE.heading,
+    **{str(clause): f"{clause} " * (clause in CLAUSES) + clause.heading for clause in Clause},
 }
 
 
@@ -37,11 +37,7 @@ def _money(minor: int | Decimal | None, minor_units: int) -> str:
 
 
 def _figure(value: Decimal | None, least_places: int = 0) -> str:
-    """Every digit that the value has, and zeros up to the currency's places."""
-    if value is None:
-        return ""
-    places = max(len(plain_number(value).partition(".")[2]), least_places)
-    return f"{value:,.{places}f}"
+    return "" if value is None else f"{padded(value, least_places):,f}"
 
 
 def _percent(part: int | Decimal, whole: int = 100) -> str:

@@ -6,15 +6,15 @@ from datetime import date
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from fx_pipeline.analysis.cause_totals import began
 from fx_pipeline.analysis.escalation import Band, Rule, in_plain_words
-from fx_pipeline.domain.columns import concatenated
+from fx_pipeline.domain.columns import concatenated, totalled
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, Status
 from fx_pipeline.domain.schemas import TABLES
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.reports.drifts import drift_text
-from fx_pipeline.reports.results import by_severity
+from fx_pipeline.reports.results import by_severity, statements_by_text
 from fx_pipeline.reports.terminal import aligned, bounded, shared_causes, totals
 from fx_pipeline.store.tables import PeriodTables
 
@@ -40,15 +40,14 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
     if kinds := [[finding.value, f"{found[finding]:,}"] for finding in EXCEPTION_FINDINGS if found[finding]]:
         yield ""
         yield from aligned(["Finding", "lines"], kinds)
-    history = tables.read("cause_history", None).to_pylist() if tables.stamp("cause_history", None) else []
-    began = {row["cause_key"]: row["began"] for row in history}
-    yield from shared_causes(stored("causes", tables, periods), began)
-
+    yield from shared_causes(stored("causes", tables, periods), began(tables.read_or_empty("cause_history")))
     for title, texts in {
         "With exceptions": [
             f"{_name(row)}: {row['why']}" for row in rows if row["status"] == Status.EXCEPTIONS
         ],
-        "Open questions": _shared_questions(rows),
+        "Open questions": [
+            f"{listed(names, 2)}: {text}" for text, names in statements_by_text(rows, "questions").items()
+        ],
         "Flagged notes": [f"{_name(row)}: {flag}" for row in rows for flag in row["flags"]],
     }.items():
         if texts:
@@ -58,13 +57,12 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
 
 def history_summary(tables: PeriodTables) -> Iterator[str]:
     yield from _escalations(tables)
-    if tables.stamp("markups", None):
-        yield from drift_text(tables.read("markups", None))
+    yield from drift_text(tables.read_or_empty("markups"))
 
 
 def _escalations(tables: PeriodTables) -> Iterator[str]:
     """Where each merchant stands in its latest measured period, unless that is Green."""
-    rows = tables.read("escalations", None).to_pylist() if tables.stamp("escalations", None) else []
+    rows = tables.read_or_empty("escalations").to_pylist()
     latest = {row["merchant"]: row for row in rows if row["band"] != Band.NOT_MEASURED}
     raised = [row for row in latest.values() if row["reported"] != Band.GREEN]
     raised.sort(key=by_severity)
@@ -80,25 +78,9 @@ def _standing(row: dict[str, Any]) -> str:
 
 
 def _by_period(statements: pa.Table) -> list[list[str]]:
-    counts = ("line_count", "exception_count", "unresolved_count")
-    sums = statements.group_by("period_end").aggregate(
-        [([], "count_all"), *((name, "sum") for name in counts)]
-    )
-    return [
-        [
-            str(row["period_end"]),
-            *(f"{row[name]:,}" for name in ("count_all", *(f"{each}_sum" for each in counts))),
-        ]
-        for row in sums.take(pc.sort_indices(sums["period_end"])).to_pylist()
-    ]
-
-
-def _shared_questions(rows: Sequence[dict[str, str]]) -> list[str]:
-    askers: dict[str, list[str]] = {}
-    for row in rows:
-        for question in row["questions"]:
-            askers.setdefault(question, []).append(_name(row))
-    return [f"{listed(names, 2)}: {question}" for question, names in askers.items()]
+    ways = {"statement": "count", "line_count": "sum", "exception_count": "sum", "unresolved_count": "sum"}
+    rows = totalled(statements, ["period_end"], ways).sort_by("period_end").to_pylist()
+    return [[str(row["period_end"]), *(f"{row[name]:,}" for name in ways)] for row in rows]
 
 
 def _name(row: dict[str, str]) -> str:

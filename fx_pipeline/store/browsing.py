@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import date
 from functools import lru_cache, partial
-from typing import Any, TypeVar, cast
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +48,10 @@ class BrowsedTables(PeriodTables):
         self.remembered = Memo()
         self._beginning = lru_cache(_GROUPS_KEPT)(self._read_beginning)
 
+    def each_period(self, read: Callable[[Self, date], T], marks: Mapping[date, object]) -> list[T]:
+        """What `read` gives for each of these periods. It runs again only where a mark has changed."""
+        return [self.remembered((read, day), mark, partial(read, self, day)) for day, mark in marks.items()]
+
     def mark(self, name: str, period: date | None) -> Hashable:
         """Empty when the table is absent."""
         return self.mark_at(self.path(name, period))
@@ -79,14 +83,6 @@ class BrowsedTables(PeriodTables):
             return WHOLE_TABLES[name].empty_table()
         return self.remembered(name, mark, lambda: self.read(name, None))
 
-    def rows_of(self, name: str, period: date, versions: Sequence[str]) -> Iterator[pa.Table]:
-        """These statements' rows, from only the row groups that may hold them."""
-        with opened(readable(self.path(name, period))) as file:
-            for group, _ in groups_with(file.metadata, {_VERSION: [(each, each) for each in versions]}):
-                table = file.read_row_group(group)
-                if len(rows := table.filter(is_among(table[_VERSION], versions))):
-                    yield with_new_columns(rows, name)
-
     def places_of(self, period: date, version: str, findings: Sequence[str], first: int, most: int) -> Ints:
         """Where a statement's lines with these findings lie, from the `first` of them on.
 
@@ -100,6 +96,16 @@ class BrowsedTables(PeriodTables):
             if not most:
                 break
         return np.concatenate(found)
+
+    def lines_at(
+        self, period: date, places: Ints, found: Sequence[str], printed: Sequence[str]
+    ) -> list[dict[str, Any]]:
+        """Each with these columns of `findings` and of `lines`."""
+        findings, lines = (
+            self.take("findings", period, places, found),
+            self.take("lines", period, places, printed),
+        )
+        return list(map(dict.__or__, findings.to_pylist(), lines.to_pylist()))
 
     def place_of(self, period: date, version: str, line: int) -> Ints:
         """The one place of that line, or none."""

@@ -3,18 +3,19 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import BATCH_LINES, concatenated, flags, is_among, lines_of, with_column
+from fx_pipeline.domain.columns import concatenated, flags, lines_of, with_column
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import CORPUS, STATEMENT_COLUMNS, TABLES
 from fx_pipeline.domain.settings import Settings
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.reports.pack.other_merchants import OtherMerchants
 from fx_pipeline.reports.stored import StoredRange
+from fx_pipeline.store.tables import PeriodTables
 
 NO_PROVIDER = ("text", "table")
 """The formats that say nothing of who sent a file."""
@@ -59,23 +60,17 @@ class Selection:
         periods = (date.min, date.max) if scope.is_by_transaction else (scope.first, scope.last)
         self.stored = StoredRange(settings, *periods)
         self._own: dict[date, pa.Table] = {}
-        known: set[tuple[str, str | None, str]] = set()
+        providers: set[str] = set()
         for day in self.stored.days_with("corpus"):
             headers = self.stored.tables.read("corpus", day, _HEADERS.names)
-            known |= _parties(headers)
+            providers.update(pc.unique(headers["format"]).to_pylist())
             if len(own := headers.filter(self._is_wanted())):
                 self._own[day] = own
         self.statements = concatenated(self._own.values(), _HEADERS)
         if not len(self.statements):
-            raise self.nothing_found(sorted({provider for *_, provider in known} - {*NO_PROVIDER}))
-        versions = self.stored.whole("versions")
-        self.others = OtherMerchants(
-            (name for party in _parties(self.statements) for name in party if name),
-            [
-                *(name for *names, _ in known for name in names if name),
-                *(() if versions is None else pc.unique(versions["merchant"]).to_pylist()),
-            ],
-        )
+            raise self.nothing_found(sorted(providers - {*NO_PROVIDER}))
+        own_names = _names_in(self.statements.select(["merchant", "merchant_name", "format"]))
+        self.others = OtherMerchants(own_names, _every_merchant(self.stored.tables))
 
     def nothing_found(self, providers: Sequence[str] | None = None) -> UserError:
         hint = (
@@ -101,10 +96,10 @@ class Selection:
             if only is not None and not len(own := lines_of(pa.array(only, pa.string()), own)):
                 continue
             self.stored.check_undisturbed(day)
-            versions = own[_VERSION].to_pylist()
-            each_lines = self._rows("lines", day, versions, [*line_columns, "captured"])
+            rows = partial(self.stored.tables.rows_of, period=day, versions=own[_VERSION].to_pylist())
             for lines, findings in _in_step(
-                each_lines, self._rows("findings", day, versions, finding_columns)
+                rows("lines", columns=sorted({"captured", *line_columns})),
+                rows("findings", columns=finding_columns),
             ):
                 if self.scope.is_by_transaction:
                     days = lines["captured"].cast(pa.date32())
@@ -118,12 +113,6 @@ class Selection:
                     yield day, lines, findings
         self.stored.check_undisturbed()
 
-    def _rows(self, name: str, day: date, versions: list[str], columns: Sequence[str]) -> Iterator[pa.Table]:
-        names = list(dict.fromkeys([_VERSION, *columns]))
-        for batch in self.stored.tables.batches(name, day, BATCH_LINES, names, versions):
-            if np.any(is_own := is_among(batch[_VERSION], versions)):
-                yield batch.filter(is_own)
-
     def _is_wanted(self) -> pc.Expression:
         scope, wanted = self.scope, pc.field("first_captured").is_valid()
         if scope.merchant is not None:
@@ -136,10 +125,16 @@ class Selection:
         return wanted
 
 
-def _parties(headers: pa.Table) -> set[tuple[str, str | None, str]]:
-    return set(
-        zip(*(headers[name].to_pylist() for name in ("merchant", "merchant_name", "format")), strict=True)
-    )
+def _names_in(rows: pa.Table) -> set[str]:
+    return {name for column in rows.columns for name in pc.unique(column).to_pylist() if name}
+
+
+def _every_merchant(tables: PeriodTables) -> set[str]:
+    """Ids and names from the whole store, since a shared agreement may name one that is outside the dates."""
+    names = _names_in(tables.versions().select(["merchant"]))
+    for _, day in tables.stamps(["corpus"]):
+        names |= _names_in(tables.read("corpus", day, ["merchant", "merchant_name"]))
+    return names
 
 
 def _in_step(lines: Iterator[pa.Table], findings: Iterator[pa.Table]) -> Iterator[tuple[pa.Table, pa.Table]]:

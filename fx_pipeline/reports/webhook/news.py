@@ -80,9 +80,7 @@ class _Seeker:
 
     def drifts(self) -> list[Row]:
         """A drift's dates and figures move as days are added, so it is known by its place and direction."""
-        if not self._tables.stamp("markups", None):
-            return []
-        table = self._tables.read("markups", None).drop_columns("statements")
+        table = self._tables.read_or_empty("markups").drop_columns("statements")
         rows, seen, facts = table.filter(table["is_drift"]).to_pylist(), Counter[tuple[object, ...]](), []
         for row in rows:
             kind = (
@@ -96,9 +94,7 @@ class _Seeker:
         return list(compress(rows, self._new("drifts", facts)))
 
     def escalations(self) -> list[Row]:
-        if not self._tables.stamp("escalations", None):
-            return []
-        table = self._tables.read("escalations", None).filter(pc.field("rule").isin(_ESCALATING))
+        table = self._tables.read_or_empty("escalations").filter(pc.field("rule").isin(_ESCALATING))
         found: list[Row] = []
         # By period, so that the log takes only the periods that changed.
         for end in pc.unique(table["period_end"]).to_pylist():
