@@ -1,6 +1,7 @@
 """The row or sentence that each exception rests on."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,13 @@ from fx_pipeline.rulebook.contract_values import Contract, Due
 from fx_pipeline.rulebook.line_values import Applied
 from fx_pipeline.rulebook.rate_date import DAY
 from fx_pipeline.rulebook.sheets import Wanted
+
+_CITES_ITS_TERM = {
+    finding: clause
+    for finding in Finding
+    for clause in Clause
+    if finding.basis == clause.basis and clause not in (Clause.CURRENCIES, Clause.RATE_DATE)
+}
 
 
 def citations(
@@ -43,9 +51,7 @@ def citations(
             lambda rows: sentence(Clause.RATE_DATE, rows),
         ),
         (is_rate_off & due.has_rate, sheet_row),
-        (finding.among(Finding.MARKUP_OFF_CONTRACT), lambda rows: sentence(Clause.MARKUP, rows)),
-        (finding.among(Finding.ROUNDING_OFF_CONTRACT), lambda rows: sentence(Clause.ROUNDING, rows)),
-        (finding.among(Finding.FEE_OFF_CONTRACT), lambda rows: sentence(Clause.FEE, rows)),
+        *((finding.among(each), partial(sentence, clause)) for each, clause in _CITES_ITS_TERM.items()),
         (is_exception, own_row),
     ]
     texts, place, is_cited = [pa.array([], TEXT)], np.zeros(len(line), np.int32), np.zeros(len(line), bool)

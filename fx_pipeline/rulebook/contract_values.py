@@ -168,7 +168,8 @@ class Contract:
         if (captured := contract_clock(dating, line)) is not line.captured:
             dating = terms(Clause.RATE_DATE, day := captured // DAY)
         in_force = {clause: dating if clause == Clause.RATE_DATE else terms(clause, day) for clause in Clause}
-        currencies, _, markups, roundings, fees = in_force.values()
+        currencies, markups = in_force[Clause.CURRENCIES], in_force[Clause.MARKUP]
+        roundings, fees = in_force[Clause.ROUNDING], in_force[Clause.FEE]
         captured_date = Coded.of(day).map(day_of)
 
         is_unlisted = for_each(
