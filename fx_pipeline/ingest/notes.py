@@ -12,11 +12,11 @@ from fx_pipeline.domain.schemas import TEXTS
 
 def with_masked_notes(parsed: Parsed) -> Parsed:
     """A statement's version was taken before this, so masking makes no other statement of it."""
-    notes = parsed.corpus["notes"].to_pylist()
-    if not any(PRIVATE.search(note) for own in notes for note in own or ()):
+    notes = parsed.corpus["notes"]
+    if not any(map(PRIVATE.search, pc.unique(pc.list_flatten(notes)).to_pylist())):
         return Parsed(parsed.corpus, mapped(_masked_lines, parsed.batches))
     references = {each for lines in parsed.batches for each in lines["transaction"].to_pylist()}
-    notes = [own and [masked(note, references) for note in own] for own in notes]
+    notes = [own and [masked(note, references) for note in own] for own in notes.to_pylist()]
     corpus = with_column(parsed.corpus, "notes", pa.array(notes, TEXTS))
     return Parsed(corpus, mapped(_masked_lines, parsed.batches))
 

@@ -76,20 +76,20 @@ def is_table(source: Source) -> bool:
 
 
 def _read(source: Source, settings: Settings) -> TextStatement | Parsed:
-    is_pdf = _ending(source) == ".pdf"
     if is_table(source):
         from fx_pipeline.ingest.lines.reader import read_line_file
 
         return read_line_file(source, settings)
-    return read_statement(source, printed_text(source) if is_pdf else decode(source.content), is_paged=is_pdf)
+    return read_statement(source, printed_text(source), is_paged=_ending(source) == ".pdf")
 
 
 def _is_delimited(opening: bytes) -> bool:
     """Excel saves Unicode text as .txt. Without its zero bytes, UTF-16 shows its separators too."""
     opening = opening.replace(b"\0", b"")
     counts = ([line.count(separator) for line in opening.splitlines()] for separator in b",;\t|")
-    has_rows = any(_LEAST_SEPARATORS <= above == below for each in counts for above, below in pairwise(each))
-    return has_rows and not _TEXT_HEADING.search(opening)
+    return not _TEXT_HEADING.search(opening) and any(
+        _LEAST_SEPARATORS <= above == below for each in counts for above, below in pairwise(each)
+    )
 
 
 def _ending(source: Source) -> str:

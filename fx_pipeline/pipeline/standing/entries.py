@@ -1,5 +1,6 @@
 """What it takes to decide which statements stand, without opening their lines."""
 
+from itertools import repeat
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -38,16 +39,11 @@ class Entry(NamedTuple):
 
 
 def entries_of(corpus: pa.Table, shard: str) -> list[Entry]:
-    copied = [name for name in Entry._fields if name in corpus.column_names]
-    fee_counts = pc.list_value_length(corpus["conversion_fees"]).to_pylist()
-    return [
-        Entry(
-            **row | {"period_end": row["period_end"].isoformat()},
-            has_fees=bool(fees),
-            has_questions=not all(text.startswith(ZONE_QUESTION) for text in questions),
-            shard=shard,
-        )
-        for row, fees, questions in zip(
-            corpus.select(copied).to_pylist(), fee_counts, corpus["questions"].to_pylist(), strict=True
-        )
-    ]
+    questions = corpus["questions"].to_pylist()
+    columns = {name: corpus[name].to_pylist() for name in Entry._fields if name in corpus.column_names} | {
+        "period_end": corpus["period_end"].cast(pa.string()).to_pylist(),
+        "has_fees": map(bool, pc.list_value_length(corpus["conversion_fees"]).to_pylist()),
+        "has_questions": (not all(text.startswith(ZONE_QUESTION) for text in own) for own in questions),
+        "shard": repeat(shard),
+    }
+    return list(map(Entry, *(columns.get(name, repeat(None)) for name in Entry._fields)))

@@ -2,16 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
+from typing import NamedTuple
 
 from fx_pipeline.pipeline.catalog.items import Item, Step
 from fx_pipeline.pipeline.scan import Key, key_of
 from fx_pipeline.pipeline.standing.entries import Entry
 
 
-@dataclass(frozen=True)
-class Version:
+class Version(NamedTuple):
     entry: Entry
     item: Item
     step: int
@@ -30,7 +30,7 @@ Covering = Callable[[Sequence[tuple[Version, Version]]], Collection[str]]
 """Of some pairs of statements, the ids of the earlier ones whose every line the later one has too."""
 
 
-@dataclass
+@dataclass(slots=True)
 class History:
     key: Key
     versions: list[Version] = field(default_factory=list)
@@ -68,11 +68,11 @@ class History:
             for each in (each for each in self.rivals if each.id == standing):
                 known = self.versions[-1].entry.rule_columns or ()
                 if each.item.is_reread or set(each.entry.rule_columns or ()) > set(known):
-                    self.versions[-1] = replace(self.versions[-1], entry=each.entry)
+                    self.versions[-1] = self.versions[-1]._replace(entry=each.entry)
             self.rivals = []
         elif len(offered) == 1:
             since = self.versions[0].since if self.versions else step
-            self.versions.append(replace(self.rivals[0], step=step, arrived_at=at, since=since))
+            self.versions.append(self.rivals[0]._replace(step=step, arrived_at=at, since=since))
             self.is_withdrawn &= self.rivals[0].item.is_reread
             self.is_dropped, self.rivals = False, []
 
@@ -120,7 +120,7 @@ class Versions:
         for item in step.arrived:
             offered = [Version(each, item, number, step.at, "", number) for each in self._entries_of(item)]
             for version, history in self._placed(offered, self._earlier(item)):
-                history.rivals.append(replace(version, name=history.key[1]))
+                history.rivals.append(version._replace(name=history.key[1]))
                 touched[history.key] = history
             self._take_over(item)
         for history in touched.values():
@@ -149,7 +149,7 @@ class Versions:
         )
 
     def _history(self, key: Key) -> History:
-        return self.histories.setdefault(key, History(key))
+        return self.histories.get(key) or self.histories.setdefault(key, History(key))
 
     def _homes(self, entry: Entry) -> list[History]:
         if entry.has_printed_id:
@@ -173,8 +173,7 @@ class Versions:
 
     def _take_over(self, item: Item) -> None:
         """It may then have yielded statements that it now lacks."""
-        keys = {entry.key for entry in self._entries_of(item)}
-        if keys and (earlier := self._earlier(item)):
+        if (earlier := self._earlier(item)) and (keys := {entry.key for entry in self._entries_of(item)}):
             lacking = [entry for entry in self._entries_of(earlier) if entry.key not in keys]
             for history in (each for entry in lacking for each in self._homes(entry)):
                 history.is_dropped |= bool(history.current and history.current.item.sha256 == earlier.sha256)
