@@ -17,6 +17,7 @@ from fx_pipeline.contracts.in_force.filing import (
     longest_name,
     may_name_another,
     name_key,
+    stem_of,
 )
 from fx_pipeline.contracts.in_force.provisions import (
     DAY,
@@ -136,9 +137,9 @@ class Contracts:
     def _add(self, file: ContractFile, taken: set[str]) -> None:
         """A name that merchants.csv has `taken`, such as standard-v2, is a contract of its own."""
         name, own_name = filed_as(file.path)
-        names = {file.path, file.path.rpartition(".")[0] or file.path}
+        names = {file.path, stem_of(file.path)}
         if "/" not in file.path and not taken.isdisjoint(map(name_key, names)):
-            name, own_name = PurePosixPath(file.path).stem, ""
+            name, own_name = stem_of(file.path), ""
         else:
             names.add(longest_name(file.path))
         names.add(name)
@@ -207,9 +208,10 @@ class Contracts:
             files += [
                 each for each in strangers if each in shared and len(owners) == 1 and each.merchants in owners
             ]
-        has_own_figures = (is_listed and not contracts) or any(map(self._is_order_form, files))
-        if has_own_figures and not any(self._is(each, "agreement") for each in files):
-            files += self._masters
+            if not any(self._is(each, "agreement") for each in files) and (
+                (is_listed and not contracts) or any(map(self._is_order_form, files))
+            ):
+                files += self._masters
         doubt = self._stranger_doubt(merchant, files, [each for each in strangers if each not in files])
         doubt = doubt or self._companion_doubt(merchant, files)
         return _Choice(tuple(files), doubt) if files or doubt else _Choice(question=NO_CONTRACT)
@@ -244,14 +246,12 @@ class Contracts:
 
     def _may_be_anothers(self, file: ContractFile, merchant: str, own: Sequence[ContractFile]) -> bool:
         """A terms file names no merchant inside it. An agreement is doubted only beside another."""
-        if file.merchants or not may_name_another(file.path, merchant):
+        others = [each for each in own if longest_name(each.path) != longest_name(file.path)]
+        is_toml = file.path.lower().endswith(".toml")
+        if file.merchants or not ((is_toml or others) and may_name_another(file.path, merchant)):
             return False
-        rivals = [
-            each
-            for each in own
-            if self._is(each, "agreement") and longest_name(each.path) != longest_name(file.path)
-        ]
-        return file.path.lower().endswith(".toml") or (self._is(file, "agreement") and bool(rivals))
+        has_rival = any(self._is(each, "agreement") for each in others)
+        return is_toml or (has_rival and self._is(file, "agreement"))
 
     def _is_stray(self, file: ContractFile) -> bool:
         """Whether no agreement is filed under its name, so that the name is not another merchant's."""

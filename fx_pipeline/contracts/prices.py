@@ -27,9 +27,8 @@ def points_elsewhere(text: ClauseText) -> bool:
 
 @remembered
 def text_to_read(text: ClauseText) -> ClauseText:
-    return text._replace(
-        sentences=tuple(_POINTER.sub(f"{BLANK} basis points", each) for each in text.sentences)
-    )
+    blanked = (_POINTER.sub(f"{BLANK} basis points", each) for each in text.sentences)
+    return text._replace(sentences=tuple(blanked)) if points_elsewhere(text) else text
 
 
 def is_left_blank(terms: Terms | None) -> bool:

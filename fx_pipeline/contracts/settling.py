@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import date
-from functools import cache
 
 from pydantic import ValidationError
 
@@ -15,6 +14,7 @@ from fx_pipeline.contracts.reading.accounting import likeliest_first, passed_ove
 from fx_pipeline.contracts.reading.grammar.reader import read_clause
 from fx_pipeline.contracts.reading.reader import AgreementReader, Verdict
 from fx_pipeline.domain.agreement import ID_LENGTH, Agreement, Line
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.errors import invalid_fields
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Reading
@@ -52,7 +52,6 @@ class Settler:
     def __init__(self, confirmations: Confirmations, reader: AgreementReader) -> None:
         self._confirmations, self._reader = confirmations, reader
         self._verdicts: dict[Agreement, Verdict] = {}
-        self._question = cache(self._question_on)
 
     def settle(self, uses: Iterable[Use]) -> dict[Use, Settled]:
         """A terms file or a person's word settles a clause first; only the rest goes to the readers."""
@@ -79,10 +78,11 @@ class Settler:
 
     def answered(self, merchant: str | None, provision: Provision) -> frozenset[Clause]:
         """The terms of its agreement that a person has given, so that their wording is accounted for."""
-        own = provision.agreement.provisions if provision.agreement and self._confirmations.standing else ()
+        if not (provision.agreement and self._confirmations.standing):
+            return provision.answered
         words = [
             (each.text.clause, self._confirmations.on(merchant, each._replace(agreement=provision.agreement)))
-            for each in own
+            for each in provision.agreement.provisions
         ]
         given, lacking = (
             {clause for clause, word in words if bool(word and word["terms"]) == wanted}
@@ -148,7 +148,8 @@ class Settler:
     def _asking(self, merchant: str | None, provision: Provision, reading: Reading) -> Reading:
         agreement, answered = provision.agreement, self.answered(merchant, provision)
         assert agreement
-        if (word := self._confirmations.find(agreement.id, None)) and not word["terms"]:
+        word = self._confirmations.find(agreement.id, None) if self._confirmations.standing else None
+        if word and not word["terms"]:
             return _rejected(provision, word)
         if reading.reader == "model" and self._reader.settings.model_trusted and not reading.is_doubted:
             return reading
@@ -159,7 +160,8 @@ class Settler:
         template = templates.template_id(agreement)[:ID_LENGTH]
         return replace(reading, question=self._question(agreement, answered), template=template)
 
-    def _question_on(self, agreement: Agreement, answered: frozenset[Clause]) -> str | None:
+    @remembered_per_object
+    def _question(self, agreement: Agreement, answered: frozenset[Clause]) -> str | None:
         verdict = self.verdicts([agreement])[agreement]
         steps = [step for clause, own in verdict.items() for step in own if clause not in answered]
         steps = [step for step in steps if not is_no_fee(step[1])]

@@ -1,6 +1,6 @@
 """All the sentences that one merchant's terms may come from, and terms that are dated and cite them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, Self
@@ -54,8 +54,6 @@ class Agreement:
     """The terms that it is read for."""
     prints_rates: bool = False
     """A text statement has its own rate sheet, whatever its schedule calls that rate."""
-    cache: Record = field(default_factory=dict)
-    """What readers have worked out about its lines."""
 
     @cached_property
     def id(self) -> str:
@@ -76,8 +74,7 @@ class Agreement:
 
     def lines_of(self, sentence: str) -> list[int]:
         """Gathering may join rows, or cut the new wording out of an amendment's sentence."""
-        texts = [each.text for each in self.lines]
-        return [at for at, text in enumerate(texts) if text == sentence] or [
+        return [at for at, each in enumerate(self.lines) if each.text == sentence] or [
             at
             for at, each in enumerate(self.lines)
             if sentence.rstrip(".") in each.text or (each.text in sentence and each.role != "heading")
@@ -87,7 +84,7 @@ class Agreement:
         return isinstance(other, Agreement) and (self.id, self.documents) == (other.id, other.documents)
 
     def __hash__(self) -> int:
-        return hash(self.id)
+        return hash(self.documents or self.id)
 
     def __repr__(self) -> str:
         return f"Agreement({self.id})"

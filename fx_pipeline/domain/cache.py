@@ -1,7 +1,7 @@
 """Work on text done once or never, since documents share templates and most patterns go unused."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import lru_cache, wraps
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -21,6 +21,20 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
 def remembered_for_a_template(function: Callable[P, T]) -> Callable[P, T]:
     """The same for a whole document's outline, of which there are few and each may be large."""
     return cast(Callable[P, T], lru_cache(maxsize=_MOST_TEMPLATES)(function))
+
+
+def remembered_per_object(function: Callable[P, T]) -> Callable[P, T]:
+    """Answers stay on the first argument and go with it. Caching a bound method would make a cycle."""
+    name = f"_answers_of_{function.__name__}"
+
+    @wraps(function)
+    def answer(owner: object, *more: Hashable) -> Any:
+        known = vars(owner).setdefault(name, {})
+        if more not in known:
+            known[more] = cast(Any, function)(owner, *more)
+        return known[more]
+
+    return cast(Callable[P, T], answer)
 
 
 @remembered

@@ -48,13 +48,17 @@ class ContractFile:
         return tuple((self.record or {}).get("merchants", ()))
 
 
+def stem_of(path: str) -> str:
+    return path.rpartition(".")[0] or path
+
+
 @remembered
 def filed_as(path: str) -> tuple[str, str]:
     """The merchant or contract that a path starts with, and the rest of it."""
     folder, _, rest = path.partition("/")
     if rest:
         return folder, rest
-    stem = PurePosixPath(path).stem
+    stem = stem_of(path)
     suffixed = _AFTER_ID.fullmatch(stem) or _SUFFIXED.fullmatch(stem)
     return (suffixed[1], suffixed[2]) if suffixed else (stem, "")
 
@@ -64,10 +68,11 @@ def contract_name(path: str) -> str:
     return name_key(filed_as(path)[0])
 
 
+@remembered
 def longest_name(path: str) -> str:
     """A merchant's id may itself go on after what looks like one, as in `SHOP1 UK terms.toml`."""
     folder, _, rest = path.partition("/")
-    suffixed = _SUFFIXED.fullmatch(stem := PurePosixPath(path).stem)
+    suffixed = _SUFFIXED.fullmatch(stem := stem_of(path))
     return folder if rest else suffixed[1] if suffixed else stem
 
 

@@ -110,14 +110,14 @@ def _places(annex: str, number: str) -> frozenset[Place]:
 
 
 @remembered
-def _cut(paragraph: str) -> list[tuple[str, int, bool]]:
+def _cut(paragraph: str) -> tuple[tuple[str, int, bool], ...]:
     """Each sentence, how many characters are left from its start, and whether it is the first."""
     text = without_item_marker(paragraph)
     cut, left = [], len(text)
     for sentence in split_sentences([text]):
         cut.append((sentence, left, left == len(text)))
         left -= len(sentence) + 1
-    return cut
+    return tuple(cut)
 
 
 _PARTICULAR = re.compile(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property
+from functools import cached_property
 
 from fx_pipeline.contracts.in_force.amendments import Change, changes_of
 from fx_pipeline.contracts.in_force.order_forms import OrderForm, forms_on, ranks_the_form, with_forms
@@ -25,6 +25,7 @@ from fx_pipeline.contracts.in_force.subjects import EVERY, Clauses
 from fx_pipeline.contracts.in_force.whole import whole
 from fx_pipeline.contracts.in_force.wording import provisions_from
 from fx_pipeline.domain.agreement import Agreement
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.terms import CLAUSES, WORDS_FOR, Clause
 
 _NO_SUCCESSOR = "is marked as superseded, and nothing here replaces it. What did, and when?"
@@ -50,7 +51,6 @@ class InForce:
         self.amendments = [each for each in live if each.kind == "amendment"]
         self._beside = SidePapers(live)
         self.names = [each.name for each in documents]
-        self._worded, self._whole = cache(self._wording_of), cache(self._whole_of)
 
     @cached_property
     def _changes(self) -> dict[Standing, list[_Dated]]:
@@ -72,6 +72,7 @@ class InForce:
         days = {day for paper in papers for day in (*paper.starts, *(end + DAY for end in paper.ends))}
         return days.union(*(each.starts for each in changes), self._beside.ending_days)
 
+    @remembered_per_object
     def on(self, day: date) -> Provisions:
         rivals = self._agreements_on(day)
         if not rivals:
@@ -139,7 +140,8 @@ class InForce:
             for question in _own_doubts(paper, paper.starts, day):
                 yield EVERY, question
 
-    def _whole_of(self, agreement: Standing) -> Agreement:
+    @remembered_per_object
+    def _whole(self, agreement: Standing) -> Agreement:
         """With every paper that could bear on it before the next agreement starts."""
         since = agreement.since
         until = min(
@@ -188,7 +190,8 @@ class InForce:
         )
         return own, dated
 
-    def _wording_of(self, agreement: Standing, day: date) -> Provisions:
+    @remembered_per_object
+    def _worded(self, agreement: Standing, day: date) -> Provisions:
         """Its questions are on wording alone, so that a reader of the whole agreement may settle them."""
         passages, (own, dated) = list(agreement.passages), self._changes_on(agreement, day)
         for each in dated:
@@ -212,10 +215,8 @@ class InForce:
 
     def _amended(self, agreement: Standing, day: date) -> Provisions:
         own, dated = self._changes_on(agreement, day)
-        provisions = {
-            clause: each._replace(agreement=self._whole(agreement))
-            for clause, each in self._worded(agreement, day).items()
-        }
+        worded, entire = self._worded(agreement, day), self._whole(agreement)
+        provisions = {clause: each._replace(agreement=entire) for clause, each in worded.items()}
         if not (own or agreement.paper.record["is_ocr"]):
             return provisions
         for clause in CLAUSES:

@@ -7,6 +7,7 @@ from fx_pipeline.contracts.in_force.distant_sentences import reached_by
 from fx_pipeline.contracts.in_force.paper_status import Standing
 from fx_pipeline.contracts.in_force.papers import Sentence, quoted, where
 from fx_pipeline.contracts.in_force.subjects import EVERY, Clauses
+from fx_pipeline.domain.cache import remembered_per_object
 
 
 class SidePapers:
@@ -14,7 +15,6 @@ class SidePapers:
         self.papers = [each for each in papers if each.kind != "unrelated" or each.may_bind]
         self._endings = [(paper, *each) for paper in self.papers for each in paper.endings]
         self.ending_days = {first for _, _, first in self._endings}
-        self._touched: dict[tuple[Standing, Standing], Clauses] = {}
 
     def endings(self, agreement: Standing, day: date) -> Iterator[tuple[Clauses, str]]:
         since = agreement.since
@@ -41,9 +41,7 @@ class SidePapers:
                     f"{paper.name} speaks of the FX terms, but is not {agreement.name} or an amendment of it."
                     " Does it vary them?"
                 )
-                if (paper, agreement) not in self._touched:
-                    self._touched[paper, agreement] = _touched(paper, agreement)
-                yield self._touched[paper, agreement], question
+                yield self._touched(paper, agreement), question
 
     def revoking(self, amendment: Standing, applied: Collection[Standing], day: date) -> Iterator[Sentence]:
         """What may have ended an amendment. Papers `applied` to the same clause have had their say."""
@@ -53,10 +51,9 @@ class SidePapers:
             if is_live and not ending.is_of_agreement and ending.may_mean(amendment.paper.record["title"]):
                 yield ending.said
 
-
-def _touched(paper: Standing, agreement: Standing) -> Clauses:
-    cited = reached_by(paper.paper.parts, agreement.paper.parts, agreement.passages)
-    return paper.clauses | cited
+    @remembered_per_object
+    def _touched(self, paper: Standing, agreement: Standing) -> Clauses:
+        return paper.clauses | reached_by(paper.paper.parts, agreement.paper.parts, agreement.passages)
 
 
 def _may_apply(paper: Standing, since: date, day: date) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from functools import cache
 
 from fx_pipeline.contracts.in_force.editions import Edition, Editions
 from fx_pipeline.contracts.in_force.filing import ContractFile
@@ -12,6 +11,7 @@ from fx_pipeline.contracts.in_force.provisions import DAY, UNWORDED_FEE, Provisi
 from fx_pipeline.contracts.in_force.subjects import EVERY
 from fx_pipeline.contracts.in_force.terms_files import TermsFile, until_succeeded, with_terms_files
 from fx_pipeline.contracts.parsing.names import is_merchant_list
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.terms import Clause
 
@@ -33,22 +33,21 @@ class Timeline:
             or "superseded" not in filed_statuses(file, name)
         }
         self._standing, self._doubt, self._editions = standing, doubt, Editions(self._files, standing)
-        self._by_serving: dict[frozenset[ContractFile], _Papers] = {}
-        self._known: dict[date, Provisions] = {}
         self.turning_days = self._papers(frozenset(self._files)).turning_days
 
     def on(self, day: date) -> Provisions:
-        day = max((each for each in self.turning_days if each <= day), default=date.min)
-        if day not in self._known:
-            serving = frozenset(self._editions.on(day))
-            provisions = self._papers(serving).on(day)
-            provisions = {
-                clause: self._untied(each, clause, serving, day) for clause, each in provisions.items()
-            }
-            for clauses, question in self._editions.doubts(day):
-                provisions = ask(provisions, clauses, question)
-            self._known[day] = provisions
-        return self._known[day]
+        return self._from(max((each for each in self.turning_days if each <= day), default=date.min))
+
+    @remembered_per_object
+    def _from(self, day: date) -> Provisions:
+        serving = frozenset(self._editions.on(day))
+        provisions = {
+            clause: self._untied(each, clause, serving, day) if each.question else each
+            for clause, each in self._papers(serving).on(day).items()
+        }
+        for clauses, question in self._editions.doubts(day):
+            provisions = ask(provisions, clauses, question)
+        return provisions
 
     def _untied(
         self, asked: Provision, clause: Clause, serving: frozenset[ContractFile], day: date
@@ -63,11 +62,10 @@ class Timeline:
         settled = self._papers(serving.difference(gone)).on(day).get(clause, asked)
         return asked if settled.question else settled
 
+    @remembered_per_object
     def _papers(self, serving: frozenset[ContractFile]) -> "_Papers":
-        if serving not in self._by_serving:
-            files = {file: name for file, name in self._files.items() if file in serving}
-            self._by_serving[serving] = _Papers(files, self._standing, self._doubt)
-        return self._by_serving[serving]
+        files = {file: name for file, name in self._files.items() if file in serving}
+        return _Papers(files, self._standing, self._doubt)
 
 
 class _Papers:
@@ -82,7 +80,6 @@ class _Papers:
             elif file.record["type"] == "terms" and "draft" not in (statuses := filed_statuses(file, name)):
                 terms.append(TermsFile.of(file, file.record, "superseded" in statuses))
         self._prose, self._doubt = InForce(documents), doubt
-        self._wording = cache(self._prose.on)
         self._terms = until_succeeded(
             terms, [day for each in self._prose.agreements for day in each.starts[:1]]
         )
@@ -90,7 +87,7 @@ class _Papers:
         self.turning_days = self._prose.turning_days.union(ends)
 
     def on(self, day: date) -> Provisions:
-        prose = self._wording(day)
+        prose = self._prose.on(day)
         doubt = could_not_read(self._refused) if self._refused else self._doubt
         if doubt:
             prose = ask(prose, EVERY, doubt)
@@ -117,7 +114,7 @@ class _Papers:
         for each in sorted(
             (each for each in self._prose.turning_days if date.min < each <= day), reverse=True
         ):
-            before, after = (self._wording(at)[clause] for at in (each - DAY, each))
+            before, after = (self._prose.on(at)[clause] for at in (each - DAY, each))
             is_changed = before.text != after.text or (after.question and not before.question)
             if before.source_file and after.source_file and is_changed:
                 return each

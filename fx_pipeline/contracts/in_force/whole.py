@@ -7,7 +7,11 @@ from fx_pipeline.contracts.in_force.paper_status import Standing
 from fx_pipeline.contracts.in_force.papers import Sentence
 from fx_pipeline.contracts.parsing.outline import SIGNATURES
 from fx_pipeline.domain.agreement import Agreement, Document, Line
+from fx_pipeline.domain.cache import remembered
 from fx_pipeline.domain.inputs import Provision
+
+# Agreements on one template share most of their lines.
+_line = remembered(Line)
 
 
 def whole(
@@ -29,12 +33,12 @@ def _lines(standing: Standing, document: int, brought_in: Collection[Sentence]) 
         if own.text and own.text != SIGNATURES:
             is_followed = part.index + 1 < len(parts) and part.index in parts[part.index + 1].above
             is_heading = part.sentences or is_followed or part.index == 1
-            yield Line(
+            yield _line(
                 own.text, part.label, heading, "heading" if is_heading else "wording", document, own.page
             )
         wording = {each.text for each in part.wording if each not in carried_out}
         for each in part.sentences:
-            yield Line(
+            yield _line(
                 each.text,
                 part.label,
                 heading,

@@ -8,9 +8,12 @@ from fx_pipeline.contracts.in_force.papers import Paper
 from fx_pipeline.contracts.in_force.schedule import Passage, schedule_parts, schedule_passages
 from fx_pipeline.contracts.in_force.subjects import stated_anywhere
 from fx_pipeline.contracts.reading.schedule import clause_texts
+from fx_pipeline.domain.cache import remembered
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import ClauseText
 from fx_pipeline.domain.terms import CLAUSES, WORDS_FOR, Clause
+
+_shared_text = remembered(ClauseText)
 
 
 def passages_of(paper: Paper) -> tuple[Passage, ...]:
@@ -54,7 +57,7 @@ def _provision(text: ClauseText, own: Sequence[Passage], homeless: Sequence[Pass
         question, is_ocr = question or each.question, is_ocr or each.sentence.is_ocr
         if each.is_remote:
             sentences[each.sentence.text] = None
-    text = ClauseText(text.clause, tuple(sentences))
+    text = _shared_text(text.clause, tuple(sentences))
     if not own:
         return Provision(
             text, question=f"No wording on {WORDS_FOR[text.clause]} was found in {name}. What was agreed?"

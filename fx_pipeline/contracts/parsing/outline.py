@@ -14,6 +14,7 @@ _RUN_IN = re.compile(
 )
 _CAPITALS_LEVEL, _PLAIN_LEVEL = 8, 9
 _DEEPEST = 12
+_RECORDED = ("text", "page", "is_ocr", "cells", "turns")
 SIGNATURES = "Signatures"
 
 
@@ -26,6 +27,13 @@ class _Head(NamedTuple):
     level: int
 
 
+class _Place(NamedTuple):
+    parent: int | None
+    annex: str
+    """The schedule or annex that a section is in, such as "schedule 4"."""
+    number: str
+
+
 class _Open(NamedTuple):
     section: int
     kind: str
@@ -35,44 +43,48 @@ class _Open(NamedTuple):
 def outline(paragraphs: Sequence[Paragraph]) -> list[dict[str, Any]]:
     """A record for each section. The first is the document itself, and a parent comes before its children."""
     heads = []
-    sections: list[dict[str, Any]] = [{"heading": "", "page": None, "is_ocr": False, "paragraphs": []}]
-    for text, page, is_ocr, level, is_heading, cells, turns in _without_annex_lists(paragraphs):
-        head, body = _head_and_body(text, level, is_heading, cells)
+    sections: list[tuple[str, int | None, bool, list[Paragraph]]] = [("", None, False, [])]
+    for each in _without_annex_lists(paragraphs):
+        head, body = _head_and_body(each)
         if head:
             heads.append(head)
-            sections.append({"heading": head.heading, "page": page, "is_ocr": is_ocr, "paragraphs": []})
+            sections.append((head.heading, each.page, each.is_ocr, []))
         if body:
-            sections[-1]["paragraphs"].append(
-                {"text": body, "page": page, "is_ocr": is_ocr, "cells": list(cells), "turns": list(turns)}
-            )
-    return [place | section for place, section in zip(_places(tuple(heads)), sections, strict=True)]
+            sections[-1][-1].append(body)
+    placed = zip(_places(tuple(heads)), sections, strict=True)
+    return [_record(place, heading, page, is_ocr, *body) for place, (heading, page, is_ocr, body) in placed]
+
+
+@remembered
+def _record(place: _Place, heading: str, page: int | None, is_ocr: bool, *body: Paragraph) -> dict[str, Any]:
+    """Documents on one template share most of these."""
+    paragraphs = [{name: getattr(each, name) for name in _RECORDED} for each in body]
+    return place._asdict() | {"heading": heading, "page": page, "is_ocr": is_ocr, "paragraphs": paragraphs}
 
 
 @remembered_for_a_template
-def _places(heads: tuple[_Head, ...]) -> list[dict[str, Any]]:
-    """Each section's parent, its number, and the schedule or annex that it is in, such as "schedule 4"."""
-    places: list[dict[str, Any]] = [{"parent": None, "annex": "", "number": ""}]
+def _places(heads: tuple[_Head, ...]) -> list[_Place]:
+    places = [_Place(None, "", "")]
     stack: list[_Open] = []
     for kind, name, heading, level in heads:
         opened = _Open(len(places), kind, level)
         stack = [] if heading == SIGNATURES else _still_open(stack, opened)[:_DEEPEST]
         parent = stack[-1].section if stack else 0
-        annex, number = (name, "") if kind == "annex" else (places[parent]["annex"], name)
-        places.append({"parent": parent, "annex": annex, "number": number})
+        annex, number = (name, "") if kind == "annex" else (places[parent].annex, name)
+        places.append(_Place(parent, annex, number))
         if heading != SIGNATURES:
             stack.append(opened)
     return places
 
 
 @remembered
-def _head_and_body(
-    text: str, level: int, is_heading: bool, cells: tuple[str, ...]
-) -> tuple[_Head | None, str]:
-    label, heading, body = _parts(text, is_heading, cells)
+def _head_and_body(paragraph: Paragraph) -> tuple[_Head | None, Paragraph | None]:
+    label, heading, text = _parts(paragraph.text, paragraph.is_heading, paragraph.cells)
     if not (label or heading):
-        return None, body
+        return None, paragraph if text else None
     kind, name = (label.kind, label.name) if label else ("", "")
-    return _Head(kind, name, heading, level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)), body
+    level = paragraph.level or (_CAPITALS_LEVEL if heading.isupper() else _PLAIN_LEVEL)
+    return _Head(kind, name, heading, level), paragraph._replace(text=text) if text else None
 
 
 def _parts(text: str, is_heading: bool, cells: tuple[str, ...]) -> tuple[Label | None, str, str]:

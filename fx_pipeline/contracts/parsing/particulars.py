@@ -114,17 +114,17 @@ class Particulars:
     """Dates are ISO text. Several starts or ends mean that the document could be read more than one way."""
 
     title: str
-    statuses: list[str]
-    merchants: list[str]
+    statuses: tuple[str, ...]
+    merchants: tuple[str, ...]
     party: str
     """The merchant's name, where the opening gives it."""
-    starts: list[str]
-    ends: list[str]
+    starts: tuple[str, ...]
+    ends: tuple[str, ...]
     months: int | None
     """How long it lasts, when nothing in it says that it goes on."""
-    dated: list[str]
+    dated: tuple[str, ...]
     """The date it bears, when it says nothing of taking effect."""
-    other_dates: list[str]
+    other_dates: tuple[str, ...]
     """The dates by which it names other agreements."""
     is_ocr: bool
 
@@ -168,11 +168,11 @@ def _may_tell(text: str) -> bool:
 
 
 def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order: str | None) -> Particulars:
-    def dates(pattern: re.Pattern[str], texts: Iterable[str]) -> list[str]:
+    def dates(pattern: re.Pattern[str], texts: Iterable[str]) -> tuple[str, ...]:
         if not dating:
-            return []
+            return ()
         spellings = (each for text in texts for each in _spellings(text, pattern))
-        return sorted({day.isoformat() for each in spellings for day in meanings(each, date_order)})
+        return tuple(sorted({day.isoformat() for each in spellings for day in meanings(each, date_order)}))
 
     texts = [each.text for each in paragraphs]
     telling = list(filter(_may_tell, texts))
@@ -192,12 +192,10 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
     dated = dates(_DATED, opening)
     titles = [text for text in opening[:_TITLE_PARAGRAPHS] if not text.endswith(".")]
     subjects = [text for text in opening if re.match("(?i)(?:re|subject|title|document(?: type)?):", text)]
+    statuses = _statuses(telling, [*opening, *document.margins])
     return Particulars(
         title=" | ".join(text[:200] for text in dict.fromkeys([*titles, *subjects])),
-        statuses=sorted(
-            _statuses(telling, [*opening, *document.margins])
-            | ({"draft"} if document.has_tracked_changes else set())
-        ),
+        statuses=tuple(sorted(statuses | {"draft"} if document.has_tracked_changes else statuses)),
         merchants=_merchants([*telling, *document.margins]),
         starts=dates(_STARTS, set(dating) - of_others) or dates(_OPENING_START, own_opening),
         ends=dates(
@@ -212,7 +210,7 @@ def particulars(paragraphs: Sequence[Paragraph], document: Document, date_order:
         ),
         party=_party(opening),
         months=_months(telling, texts),
-        dated=[] if dated and any(map(_SPEAKS_OF_START.search, texts)) else dated,
+        dated=() if dated and any(map(_SPEAKS_OF_START.search, texts)) else dated,
         other_dates=dates(OTHER_AGREEMENT, dating),
         is_ocr=any(
             each.is_ocr and (_STARTS.search(each.text) or _OPENING_START.search(each.text))
@@ -288,7 +286,7 @@ def _is_legend(text: str) -> bool:
     return not (names_another or text.endswith(".") or len(text.split()) > _LONGEST_LEGEND_WORDS)
 
 
-def _merchants(texts: Sequence[str]) -> list[str]:
+def _merchants(texts: Sequence[str]) -> tuple[str, ...]:
     found = set()
     for match in (match for text in filter(_names_a_merchant, texts) for match in _MERCHANTS.finditer(text)):
         named = re.split(", and |, | and ", match["labelled"] or match["bare"] or match["bracketed"])
@@ -296,4 +294,4 @@ def _merchants(texts: Sequence[str]) -> list[str]:
             match["labelled"] and ":" in match[0] and match.end() == len(match.string) and len(named) == 1
         )
         found |= {each for each in named if is_field or re.search("[0-9]", each)}
-    return sorted(found)
+    return tuple(sorted(found))

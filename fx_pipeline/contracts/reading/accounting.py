@@ -1,7 +1,5 @@
 """Which sentences of an agreement the grammar did not account for. While there is one, no term is HIGH."""
 
-from collections import defaultdict
-
 from fx_pipeline.contracts.in_force.papers import is_particular
 from fx_pipeline.contracts.parsing.shapes import SIGNING
 from fx_pipeline.contracts.prices import text_to_read
@@ -11,7 +9,7 @@ from fx_pipeline.contracts.reading.injection import addresses_machine
 from fx_pipeline.contracts.reading.parties import is_of_the_parties, is_only_formal, qualifies
 from fx_pipeline.contracts.reading.passages import likeliest, signs
 from fx_pipeline.domain.agreement import Agreement, Line
-from fx_pipeline.domain.cache import lazy_pattern, remembered
+from fx_pipeline.domain.cache import lazy_pattern, remembered, remembered_per_object
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import Clause
 
@@ -30,34 +28,27 @@ _UNDERSTOOD = lazy_pattern(
 )
 
 
+@remembered_per_object
 def passed_over(agreement: Agreement) -> dict[int, set[Clause]]:
     """Each such line, with the terms whose wording it was gathered into."""
-    if "passed over" not in agreement.cache:
-        agreement.cache["passed over"] = _passed_over(agreement)
-    found: dict[int, set[Clause]] = agreement.cache["passed over"]
-    return found
-
-
-def _passed_over(agreement: Agreement) -> dict[int, set[Clause]]:
-    gathered, read = defaultdict[int, set[Clause]](set), defaultdict[int, set[Clause]](set)
+    is_read: dict[tuple[int, Clause], bool] = {}
     for provision in agreement.provisions:
         text = provision.text
         candidate = None if provision.question else read_clause(text_to_read(text))
         for place, sentence in enumerate([*text.sentences, *(each.text for each in provision.prices)]):
+            is_described = not agreement.prints_rates and _describes_a_rate(text.clause, sentence)
+            is_whole = isinstance(candidate, Candidate) and place not in candidate.passed_over
             for at in agreement.lines_of(sentence):
-                gathered[at].add(text.clause)
-                is_described = not agreement.prints_rates and _describes_a_rate(text.clause, sentence)
-                if (
-                    isinstance(candidate, Candidate)
-                    and place not in candidate.passed_over
-                    and not is_described
-                ):
-                    read[at].add(text.clause)
-    return {
-        at: gathered[at] - read[at]
+                is_read[at, text.clause] = is_read.get((at, text.clause)) or (is_whole and not is_described)
+    gathered = {at for at, _ in is_read}
+    left: dict[int, set[Clause]] = {
+        at: set()
         for at, line in enumerate(agreement.lines)
-        if gathered[at] - read[at] or not (gathered[at] or _is_formal(line.text, line.role))
+        if at not in gathered and not _is_formal(line.text, line.role)
     }
+    for at, clause in (pair for pair, was_read in is_read.items() if not was_read):
+        left.setdefault(at, set()).add(clause)
+    return dict(sorted(left.items()))
 
 
 @remembered

@@ -12,6 +12,7 @@ from fx_pipeline.contracts.reading.injection import addresses_machine
 from fx_pipeline.contracts.reading.passages import Lines, likeliest
 from fx_pipeline.contracts.reading.suggesting import edited, suggest
 from fx_pipeline.domain.agreement import Agreement, Dated
+from fx_pipeline.domain.cache import remembered, remembered_per_object
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText, Failure, Reading
 from fx_pipeline.domain.state import Record
@@ -54,10 +55,12 @@ def in_doubt(text: ClauseText, question: str, suggestion: Terms | None = None) -
     return Reading(text, "LOW" if suggestion else "UNTRUSTED", "none", None, suggestion, question)
 
 
+@remembered
 def no_fee(text: ClauseText) -> Reading:
     return Reading(text, "CERTAIN", "none", Candidate(NO_FEE, ()))
 
 
+@remembered_per_object
 def all_accounted_for(reading: Reading) -> Reading:
     """The grammar's reading, once no sentence of its agreement is left over."""
     return replace(reading, band="HIGH") if reading.reader == "grammar" and not reading.notes else reading
@@ -79,11 +82,18 @@ def offline(agreement: Agreement, provision: Provision, *, reads: bool = True) -
         )
     if provision.question and text.sentences:
         return _doubted(agreement, text, provision.question)
-    read = read_clause(text_to_read(text)) if reads and text.sentences else Abstention("")
+    read = _by_grammar(text, provision.is_ocr) if reads and text.sentences else Abstention("")
     if isinstance(read, Abstention):
         return _suggested(agreement, text, read)
-    reading = Reading(text, "MEDIUM", "grammar", read, notes=(_SCANNED,) * provision.is_ocr)
-    return with_prices(reading, provision.prices)
+    return with_prices(read, provision.prices)
+
+
+@remembered
+def _by_grammar(text: ClauseText, is_ocr: bool) -> Reading | Abstention:
+    read = read_clause(text_to_read(text))
+    if isinstance(read, Abstention):
+        return read
+    return Reading(text, "MEDIUM", "grammar", read, notes=(_SCANNED,) * is_ocr)
 
 
 def _doubted(agreement: Agreement, text: ClauseText, doubt: str) -> Reading:

@@ -47,14 +47,14 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
 
 
 @remembered
-def _sentences_of(printed: str) -> list[str]:
+def _sentences_of(printed: str) -> tuple[str, ...]:
     text = " ".join(printed.split())
     sentences, start = [], 0
     for stop in _STOP.finditer(text):
         if _ends_sentence(text, start, stop):
             sentences.append(text[start : stop.end() - 1])
             start = stop.end()
-    return [*sentences, text[start:]] if text else []
+    return (*sentences, text[start:]) if text else ()
 
 
 def split_sentences(rows: Sequence[str]) -> list[str]:

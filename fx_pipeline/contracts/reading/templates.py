@@ -18,7 +18,7 @@ from fx_pipeline.contracts.reading.masking import masked
 from fx_pipeline.contracts.reading.parties import is_only_formal, names_in, without_names
 from fx_pipeline.contracts.reading.passages import bearing
 from fx_pipeline.domain.agreement import Agreement, Dated
-from fx_pipeline.domain.cache import lazy_pattern, remembered
+from fx_pipeline.domain.cache import lazy_pattern, remembered, remembered_per_object
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.term_faults import first_fault
 from fx_pipeline.domain.terms import Condition
@@ -54,13 +54,12 @@ def sentences_of(agreement: Agreement) -> Sentences:
     return tuple(masked(each.text) for each in agreement.lines)
 
 
+@remembered_per_object
 def template_id(agreement: Agreement) -> str:
-    if "template" not in agreement.cache:
-        patterns = [each.pattern for each in slotted(sentences_of(agreement))]
-        places = [(each.number, each.document) for each in agreement.lines]
-        scans = [each.sha256 for each in agreement.documents if each.is_ocr]
-        agreement.cache["template"] = digest([patterns, places, agreement.clauses, scans])
-    return str(agreement.cache["template"])
+    patterns = [each.pattern for each in slotted(sentences_of(agreement))]
+    places = [(each.number, each.document) for each in agreement.lines]
+    scans = [each.sha256 for each in agreement.documents if each.is_ocr]
+    return digest([patterns, places, agreement.clauses, scans])
 
 
 @lru_cache(maxsize=64)

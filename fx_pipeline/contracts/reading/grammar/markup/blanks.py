@@ -10,13 +10,15 @@ from decimal import Decimal, InvalidOperation, localcontext
 from itertools import starmap
 from typing import Any, Self
 
-from fx_pipeline.contracts.reading.grammar.markup.table import Outcome, Rules
+from fx_pipeline.contracts.reading.grammar.markup.table import Outcome
 from fx_pipeline.contracts.reading.grammar.text.spans import PerCent
 from fx_pipeline.contracts.reading.grammar.text.tokens import Sentence, Token, Tokens
 from fx_pipeline.contracts.reading.grammar.unread import Unread
 from fx_pipeline.domain.cache import remembered, with_zeros
+from fx_pipeline.domain.terms import Condition
 
-_Resolver = Callable[[Sequence[Sentence]], Rules]
+Priced = list[tuple[Condition, Outcome]]
+_Resolver = Callable[[Sequence[Sentence]], Priced]
 _Template = tuple[tuple[int, tuple[tuple[str, Any, str], ...], Tokens], ...]
 """Each sentence's item, tokens and aside."""
 
@@ -44,7 +46,7 @@ class _BlankPerCent(_Blank, PerCent):
     pass
 
 
-def rules_by_template(resolve: _Resolver, sentences: Sequence[Sentence]) -> Rules:
+def rules_by_template(resolve: _Resolver, sentences: Sequence[Sentence]) -> Priced:
     """What `resolve` makes of the sentences."""
     figures: list[Decimal] = []
 
@@ -69,7 +71,7 @@ def rules_by_template(resolve: _Resolver, sentences: Sequence[Sentence]) -> Rule
 
 
 @remembered
-def _rules_of(resolve: _Resolver, template: _Template) -> Rules | None:
+def _rules_of(resolve: _Resolver, template: _Template) -> Priced | None:
     """None when the figures matter, or there is a question to ask, which must quote them."""
 
     def token(tag: str, value: Any, text: str) -> Token:

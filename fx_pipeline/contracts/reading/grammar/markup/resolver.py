@@ -6,14 +6,13 @@ from decimal import Decimal
 from typing import Any
 
 from fx_pipeline.contracts.reading.grammar.conditions import UNIT, Case
-from fx_pipeline.contracts.reading.grammar.markup.blanks import rules_by_template
+from fx_pipeline.contracts.reading.grammar.markup.blanks import Priced, rules_by_template
 from fx_pipeline.contracts.reading.grammar.markup.direction import without_deduction
 from fx_pipeline.contracts.reading.grammar.markup.statements import Statements, statements_of
 from fx_pipeline.contracts.reading.grammar.markup.table import (
     HAIR,
     OTHER_CURRENCY,
     Outcome,
-    Rules,
     first_match_rules,
 )
 from fx_pipeline.contracts.reading.grammar.markup.values import Change, Limit
@@ -23,7 +22,7 @@ from fx_pipeline.contracts.reading.grammar.text.tokens import Sentence, tags_of,
 from fx_pipeline.contracts.reading.grammar.unread import Defect, Unread, quote, unaccounted
 from fx_pipeline.domain.cache import lazy_pattern
 from fx_pipeline.domain.reading import Candidate
-from fx_pipeline.domain.terms import MarkupTerms, plain_number
+from fx_pipeline.domain.terms import Condition, MarkupTerms, plain_number
 
 # Beside another figure, "up to 3%" may come on top of it. So these serve only a clause with one figure.
 _UP_TO = (Rule("(MAY (APPLY|ADD) MERCHANT? MARKUP?)? UPTO (?= FIG)", "LE"),)
@@ -146,7 +145,7 @@ def _check_examples(sentences: Sequence[Sentence], markups: list[Decimal]) -> No
             raise Unread(f"The example in {quote(sentence.text)} uses another figure than the clause's.")
 
 
-def _rules(sentences: Sequence[Sentence]) -> Rules:
+def _rules(sentences: Sequence[Sentence]) -> Priced:
     found = statements_of(sentences)
     limits = [each for each in found.provisions if isinstance(each.value, Limit)]
     provisions = [each for each in found.provisions if each not in limits]
@@ -171,7 +170,7 @@ def _rules(sentences: Sequence[Sentence]) -> Rules:
         if provision not in pricing.used:
             raise Unread(f"No line is left for the figure in {quote(provision.sentence.text)}.")
     _check_examples(sentences, [each.bps for each in outcomes])
-    return first_match_rules(dimensions, cases, outcomes)
+    return [(Condition(**when), each) for when, each in first_match_rules(dimensions, cases, outcomes)]
 
 
 def _only_ceiling(sentences: Sequence[Sentence]) -> Outcome | None:
@@ -192,7 +191,7 @@ def _only_ceiling(sentences: Sequence[Sentence]) -> Outcome | None:
 def read_markup(sentences: Sequence[Sentence]) -> Candidate:
     deducted = without_deduction(sentences)
     ceiling = _only_ceiling(deducted or sentences)
-    rules: Rules = [({}, ceiling)] if ceiling else rules_by_template(_rules, deducted or sentences)
+    rules = [(Condition(), ceiling)] if ceiling else rules_by_template(_rules, deducted or sentences)
     terms = MarkupTerms.model_validate(
         {
             "rules": [

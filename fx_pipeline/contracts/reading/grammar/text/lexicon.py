@@ -1,6 +1,5 @@
 """Looks phrases up in the files of `vocabulary/`, whose format `vocabulary/common.txt` explains."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import product
@@ -11,6 +10,7 @@ _FOLDER = Path(__file__).parent.parent / "vocabulary"
 Meaning = tuple[str, str]
 """A tag and its value."""
 _Phrases = dict[tuple[str, ...], Meaning]
+_Index = dict[str, tuple[tuple[str, Meaning], ...]]
 
 
 def _plural(word: str) -> str:
@@ -20,12 +20,12 @@ def _plural(word: str) -> str:
 
 
 @cache
-def _forms(slot: str) -> list[str]:
+def _forms(slot: str) -> tuple[str, ...]:
     """Every spelling of one word of a phrase. An optional word may also be spelt as nothing."""
     if slot.isalpha():
-        return [slot]
+        return (slot,)
     if slot.startswith("["):
-        return [*_forms(slot[1:-1]), ""]
+        return *_forms(slot[1:-1]), ""
     forms = []
     for choice in slot.split("/"):
         word = choice.rstrip("+*")
@@ -36,7 +36,7 @@ def _forms(slot: str) -> list[str]:
             plural = forms[-1]
             forms += [plural[:-1] + "d" if plural.endswith("es") else word + "ed"]
             forms += [word.removesuffix("e") + "ing"]
-    return forms
+    return tuple(forms)
 
 
 def entries(name: str) -> Iterator[tuple[str, Meaning]]:
@@ -55,13 +55,13 @@ def entries(name: str) -> Iterator[tuple[str, Meaning]]:
 
 
 @cache
-def _by_first_word(name: str) -> dict[str, list[tuple[str, Meaning]]]:
-    index = defaultdict(list)
+def _by_first_word(name: str) -> _Index:
+    index: _Index = {}
     for phrase, meaning in entries(name):
         first, _, rest = phrase.partition(" ")
         for word in _forms(first):
-            index[word].append((rest, meaning))
-    return dict(index)
+            index[word] = *index.get(word, ()), (rest, meaning)
+    return index
 
 
 @lru_cache(maxsize=8192)

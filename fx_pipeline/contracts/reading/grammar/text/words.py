@@ -88,8 +88,8 @@ def _mark(text: str) -> Token:
 
 
 @remembered
-def _pieces(sentence: str) -> list[tuple[str, slice]]:
-    return [(piece.lastgroup or "", slice(*piece.span())) for piece in _PIECE.finditer(sentence)]
+def _pieces(sentence: str) -> list[tuple[str, int, int]]:
+    return [(piece.lastgroup or "", *piece.span()) for piece in _PIECE.finditer(sentence)]
 
 
 @remembered
@@ -113,5 +113,5 @@ def words_of(sentence: str) -> list[Token]:
         sentence = unicodedata.normalize("NFD", sentence).translate(_TYPOGRAPHY)
     if "'" in sentence or "annot" in sentence:
         sentence = _SHORTENED.sub(lambda short: _IN_FULL[short[0].lower()], sentence)
-    words = [_word(kind, sentence[piece]) for kind, piece in _pieces(with_zeros(sentence))]
+    words = [_word(kind, sentence[start:end]) for kind, start, end in _pieces(with_zeros(sentence))]
     return [word for word in words if word.tag]
