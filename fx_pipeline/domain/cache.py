@@ -25,13 +25,13 @@ def remembered_for_a_template(function: Callable[P, T]) -> Callable[P, T]:
 
 def remembered_per_object(function: Callable[P, T]) -> Callable[P, T]:
     """Answers stay on the first argument and go with it. Caching a bound method would make a cycle."""
-    name = f"_answers_of_{function.__name__}"
+    name, work = f"_answers_of_{function.__name__}", cast(Callable[..., T], function)
 
     @wraps(function)
     def answer(owner: object, *more: Hashable) -> Any:
-        known = vars(owner).setdefault(name, {})
+        known = owner.__dict__.get(name) or owner.__dict__.setdefault(name, {})
         if more not in known:
-            known[more] = cast(Any, function)(owner, *more)
+            known[more] = work(owner, *more)
         return known[more]
 
     return cast(Callable[P, T], answer)

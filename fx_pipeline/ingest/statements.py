@@ -11,7 +11,7 @@ from fx_pipeline.domain.settings import Settings
 from fx_pipeline.ingest.decoding import decode
 from fx_pipeline.ingest.text.sections import HEADER, LINES
 from fx_pipeline.ingest.text.statement import TextStatement, read_statement
-from fx_pipeline.ingest.text.tables import to_tables
+from fx_pipeline.ingest.text.tables import Tables
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
 _TEXT_LINES_AT_ONCE = 20_000
@@ -22,8 +22,8 @@ _OPENING_BYTES = 8192
 
 def read_statements(sources: Iterable[Source], settings: Settings) -> Iterator[Parsed | Refusal]:
     """No Parsed holds one statement version twice, so a version is enough to tell its lines."""
-    waiting: list[TextStatement] = []
-    waiting_lines = 0
+    # First copies go in one table, second copies in the next, and so on.
+    copies, waiting, waiting_lines = Counter[str](), defaultdict[int, Tables](Tables), 0
     for source in sources:
         try:
             read = _read(source, settings)
@@ -33,22 +33,13 @@ def read_statements(sources: Iterable[Source], settings: Settings) -> Iterator[P
         if isinstance(read, Parsed):
             yield read
             continue
-        waiting.append(read)
+        copies[version := read.header["statement_version"]] += 1
+        waiting[copies[version]].add(read)
         waiting_lines += len(read.lines)
         if waiting_lines >= _TEXT_LINES_AT_ONCE:
-            yield from _tables(waiting)
-            waiting, waiting_lines = [], 0
-    yield from _tables(waiting)
-
-
-def _tables(statements: list[TextStatement]) -> Iterator[Parsed]:
-    """First copies go in one table, second copies in the next, and so on."""
-    seen: Counter[str] = Counter()
-    rounds: defaultdict[int, list[TextStatement]] = defaultdict(list)
-    for statement in statements:
-        seen[statement.header["statement_version"]] += 1
-        rounds[seen[statement.header["statement_version"]]].append(statement)
-    return map(to_tables, rounds.values())
+            yield from map(Tables.parsed, waiting.values())
+            copies, waiting, waiting_lines = Counter(), defaultdict(Tables), 0
+    yield from map(Tables.parsed, waiting.values())
 
 
 def printed_text(source: Source) -> str:

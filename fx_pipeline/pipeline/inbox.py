@@ -56,20 +56,26 @@ def list_inbox(inbox: Path, store: Path) -> dict[str, Path]:
         return {name: path for name, (path, _) in marked_files(inbox, store).items()}
     if not inbox.is_dir():
         raise UserError(f"the inbox {inbox} is not a folder; `fx-pipeline demo {inbox}` writes a sample one")
+    found: dict[str, Path] = {}
+    for here, names in input_folders(inbox, store):
+        prefix = "".join(f"{part}/" for part in here.relative_to(inbox).parts)
+        found |= {printable(prefix + name): here / name for name in names}
+    return {name: found[name] for name in sorted(found)}
+
+
+def input_folders(inbox: Path, store: Path) -> Iterator[tuple[Path, Iterator[str]]]:
+    """Each folder of a local inbox once, with the names of its inputs."""
 
     def stop(error: OSError) -> None:
         raise UserError(f"cannot list {error.filename}: {error.strerror}")
 
-    found: dict[str, Path] = {}
     visited = {store.resolve(), inbox.resolve()}
     for folder, subfolders, names in os.walk(inbox, onerror=stop, followlinks=True):
         here = Path(folder)
         real = {(here / name).resolve(): name for name in sorted(subfolders) if is_input(name)}
         subfolders[:] = [name for path, name in real.items() if path not in visited]
         visited.update(real)
-        prefix = "".join(f"{part}/" for part in here.relative_to(inbox).parts)
-        found |= {printable(prefix + name): here / name for name in names if is_input(name)}
-    return dict(sorted(found.items()))
+        yield here, filter(is_input, names)
 
 
 def marked_files(inbox: Path, store: Path) -> dict[str, tuple[Path, Mark]]:

@@ -1,11 +1,13 @@
 """Where `--out` may write."""
 
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.locations import is_remote, is_within
-from fx_pipeline.pipeline.inbox import list_inbox
+from fx_pipeline.pipeline.inbox import input_folders
 
 ROW_ENDINGS = (".parquet", ".csv")
 REPORT_ENDINGS = (".html", ".xlsx", *ROW_ENDINGS)
@@ -25,4 +27,10 @@ def _links_to(target: Path, inbox: Path, store: Path) -> bool:
     """An inbox may hold links, so an input need not lie within it."""
     if is_remote(target) or is_remote(inbox) or not inbox.is_dir():
         return False
-    return any(file.exists() and file.samefile(target) for file in list_inbox(inbox, store).values())
+    status = target.stat()
+    for folder, names in input_folders(inbox, store):
+        for name in names:
+            with suppress(OSError):
+                if os.path.samestat(os.stat(f"{folder}/{name}"), status):  # noqa: PTH116 (a Path costs more)
+                    return True
+    return False

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import day_of
 from fx_pipeline.domain.inputs import Reference
-from fx_pipeline.domain.schemas import CALENDAR_DAYS
+from fx_pipeline.domain.schemas import CALENDAR_DAYS, TEXTS
 from fx_pipeline.rulebook.cases import Coded
 
 _SATURDAY = 5
@@ -46,10 +46,9 @@ class Calendars:
     def __init__(self, corpus: pa.Table, reference: Reference) -> None:
         self._reference = reference
         self._named: dict[str, Calendar] = {}
-        # As numbers, since Arrow is slow to make dates and most statements list the same ones.
-        listed = corpus["closed_days"].cast(pa.list_(pa.int32())).to_pylist()
-        own = Coded.listed(tuple(days or ()) for days in listed)
-        self.own = own.map(lambda days: Calendar(None, set(map(day_of, days))))
+        # As one text each, since most statements list the same days.
+        own = Coded.of(pc.binary_join(corpus["closed_days"].cast(TEXTS), " "))
+        self.own = own.map(lambda days: Calendar(None, set(map(date.fromisoformat, (days or "").split()))))
         """A row for each statement."""
 
     def named(self, name: str) -> Calendar:

@@ -13,7 +13,7 @@ from fx_pipeline.domain.cache import lazy_pattern, remembered, remembered_per_ob
 from fx_pipeline.domain.reading import Candidate
 from fx_pipeline.domain.terms import Clause
 
-_GIVES_A_VALUE = frozenset({"zone", "clock", "moved", "figure", "waiver"})
+_GIVES_A_VALUE = ("zone", "clock", "moved", "figure", "waiver")
 # The grammar takes any rate for the user's sheet, so only a rate that is not described is accounted for.
 _PLAIN_RATE = cue(
     r"(?:the|a|that|its|day's|date's|reference|ecb|sheet)(?: exchange)? rates?"
@@ -61,12 +61,12 @@ def _is_formal(text: str, role: str) -> bool:
     if addresses_machine(text):
         return False
     if role == "wording":
-        return is_of_the_parties(text) or bool(_UNDERSTOOD.fullmatch(text))
+        return bool(_UNDERSTOOD.fullmatch(text)) or is_of_the_parties(text)
     if role == "heading":
-        return _GIVES_A_VALUE.isdisjoint(signs(text)) and not qualifies(text)
+        return not (signs(text, _GIVES_A_VALUE) or qualifies(text))
     # Any other formality is an amendment's instruction, which was carried out.
     is_known = is_only_formal(text) or not (is_particular(text) or SIGNING.match(text))
-    return is_known and _GIVES_A_VALUE.isdisjoint(signs(text))
+    return is_known and not signs(text, _GIVES_A_VALUE)
 
 
 def likeliest_first(agreement: Agreement, lines: set[int]) -> list[Line]:

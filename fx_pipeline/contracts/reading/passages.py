@@ -95,10 +95,10 @@ _CELL_CHARACTERS, _REACH = 60, 6
 
 
 @remembered
-def signs(sentence: str) -> frozenset[str]:
+def signs(sentence: str, among: tuple[str, ...] = tuple(_SIGNS)) -> frozenset[str]:
     """The kinds of wording that it holds."""
     text = " ".join(sentence.replace("\u2019", "'").split())
-    return frozenset(name for name, pattern in _PATTERNS.items() if pattern.search(text))
+    return frozenset(name for name in among if _PATTERNS[name].search(text))
 
 
 @remembered

@@ -2,6 +2,7 @@
 
 import re
 
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text import sections
 from fx_pipeline.ingest.text.sections import Row, Section, indent
@@ -30,18 +31,19 @@ def doubts(title: list[Row], found: dict[str, Section], settlement: str) -> list
     headings: list[str] = []
     for name, section in found.items():
         if name not in (sections.LINES, sections.SHEET):
-            own_lines, own_headings = section.once(_strays, name == sections.NOTES, margin)
+            own_lines, own_headings = _strays(section, name == sections.NOTES, margin)
             lines += own_lines
             headings += own_headings
     _lines_among(title, are_notes=False)
     return [
         *lines,
         *(headings if headings and indent(header.rows[0]) > margin else ()),
-        *found[sections.SCHEDULE].once(_schedule_doubts),
-        *found[sections.SHEET].once(_sheet_doubts, settlement),
+        *_schedule_doubts(found[sections.SCHEDULE]),
+        *_sheet_doubts(found[sections.SHEET], settlement),
     ]
 
 
+@remembered_per_object
 def _strays(section: Section, are_notes: bool, margin: int) -> tuple[list[str], list[str]]:
     """Questions on rows that look like settlement lines, and on rows that look like headings."""
     headings = [
@@ -61,6 +63,7 @@ def _lines_among(rows: list[Row], are_notes: bool) -> list[str]:
     return [f"Row {number}, among the notes, looks like a settlement line. Is it one?" for number in numbers]
 
 
+@remembered_per_object
 def _schedule_doubts(section: Section) -> list[str]:
     heading = section.heading.text
     if _QUALIFIED_SCHEDULE.search(heading):
@@ -68,6 +71,7 @@ def _schedule_doubts(section: Section) -> list[str]:
     return []
 
 
+@remembered_per_object
 def _sheet_doubts(section: Section, settlement: str) -> list[str]:
     sheet = section.heading
     quote = _USUAL_QUOTE.search(sheet.text)

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text.rows import each_row, fitting
 from fx_pipeline.ingest.text.sections import Row, Section
@@ -30,6 +31,7 @@ class SheetRate(NamedTuple):
     source_text: str
 
 
+@remembered_per_object
 def read_minor_units(section: Section, settlement: str) -> dict[str, int]:
     units: dict[str, int] = {}
 
@@ -44,6 +46,7 @@ def read_minor_units(section: Section, settlement: str) -> dict[str, int]:
     return units
 
 
+@remembered_per_object
 def read_calendar(section: Section) -> tuple[list[date], list[str]]:
     """The closed days, and a question for each row that contradicts the week."""
     is_closed: dict[date, bool] = {}
@@ -65,6 +68,7 @@ def read_calendar(section: Section) -> tuple[list[date], list[str]]:
     return sorted(day for day, closed in is_closed.items() if closed), questions
 
 
+@remembered_per_object
 def read_sheet(section: Section) -> list[SheetRate]:
     rates: dict[tuple[date, str, str], SheetRate] = {}
 

@@ -1,7 +1,7 @@
 """Cuts a text statement into its sections."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -56,14 +56,6 @@ class Section:
         self.content = "\n".join([row.text for row in rows])
         self.following = number + printed.count("\n"), page and page + printed.count("\f")
         """The row and page on which the next section starts."""
-        self._known: dict[tuple[Any, ...], Any] = {}
-
-    def once(self, read: Callable[..., T], *more: Hashable) -> T:
-        """`read(self, *more)`, which no caller may change."""
-        key = read, more
-        if (known := self._known.get(key)) is None:
-            known = self._known[key] = read(self, *more)
-        return known
 
 
 _shared_section = lru_cache(maxsize=1024)(Section)

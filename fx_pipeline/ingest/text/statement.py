@@ -4,6 +4,7 @@ import hashlib
 import re
 from typing import Any, NamedTuple
 
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.inputs import Source
 from fx_pipeline.ingest.text import sections
 from fx_pipeline.ingest.text.doubts import doubts
@@ -27,8 +28,8 @@ def read_statement(source: Source, text: str, is_paged: bool = False) -> TextSta
     title, found = sections.split_sections(text, is_paged)
     header = read_header(found[sections.HEADER])
     settlement = header["settlement_currency"]
-    units = found[sections.MINOR_UNITS].once(read_minor_units, settlement)
-    closed_days, questions = found[sections.CALENDAR].once(read_calendar)
+    units = read_minor_units(found[sections.MINOR_UNITS], settlement)
+    closed_days, questions = read_calendar(found[sections.CALENDAR])
     lines = read_lines(found[sections.LINES], settlement, units)
     # Spacing, line ends and a title make no other version of a statement.
     content = "\n".join([section.content for section in found.values()])
@@ -38,18 +39,19 @@ def read_statement(source: Source, text: str, is_paged: bool = False) -> TextSta
         "has_printed_id": True,
         "minor_units": units[settlement],
         "line_count": len(lines),
-        "schedule": found[sections.SCHEDULE].once(_schedule),
+        "schedule": _schedule(found[sections.SCHEDULE]),
         "closed_days": closed_days,
-        "notes": [note for name in _FREE_TEXT if name in found for note in found[name].once(_notes)],
-        "skipped": [],
-        "remarks": [],
-        "questions": [*questions, *doubts(title, found, settlement)],
+        "notes": [note for name in _FREE_TEXT if name in found for note in _notes(found[name])],
+        "skipped": (),
+        "remarks": (),
+        "questions": (*questions, *doubts(title, found, settlement)),
         "source_file": source.name,
         "source_sha256": source.sha256,
     }
-    return TextStatement(header, found[sections.SHEET].once(read_sheet), lines)
+    return TextStatement(header, read_sheet(found[sections.SHEET]), lines)
 
 
+@remembered_per_object
 def _schedule(section: Section) -> list[dict[str, Any]]:
     clauses: list[dict[str, Any]] = [{"label": "", "heading": "", "rows": [], "page": section.heading.page}]
     margin = min((indent(row) for row in section.rows if _CLAUSE.fullmatch(row.text)), default=0)
@@ -66,6 +68,7 @@ def _schedule(section: Section) -> list[dict[str, Any]]:
     return [clause for clause in clauses if clause["label"] or clause["rows"]]
 
 
+@remembered_per_object
 def _notes(section: Section) -> list[str]:
     """A row that starts in lower case goes on from the one before."""
     notes: list[list[str]] = []

@@ -1,9 +1,9 @@
 """Turns many text statements into tables at once: a table for each small file would cost far more."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import accumulate
-from operator import itemgetter
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -16,26 +16,37 @@ from fx_pipeline.ingest.text.lines import Line
 from fx_pipeline.ingest.text.reference import SheetRate
 from fx_pipeline.ingest.text.statement import TextStatement
 
-_SHARED = ("schedule", "closed_days", "notes")
+_SHARED = ("schedule", "closed_days")
 
 
-def to_tables(statements: Sequence[TextStatement]) -> Parsed:
-    headers = [each.header for each in statements]
-    own = {name: [header[name] for header in headers] for name in headers[0]}
-    described = {"rates": _converted_once([each.rates for each in statements], _sheets)}
-    for name, values in own.items():
-        convert = partial(pa.array, type=CORPUS.field(name).type)
-        described[name] = _converted_once(values, convert) if name in _SHARED else convert(values)
-    corpus = table_of(CORPUS, described, len(statements))
+class Tables:
+    """It keeps bare values, since a record for every waiting line would keep the garbage collector busy."""
 
-    rows = [line for each in statements for line in each.lines]
-    owners = np.repeat(np.arange(len(statements)), [len(each.lines) for each in statements])
-    columns = _columns(rows, Line._fields, LINES)
-    columns |= {
-        name: corpus[name].take(owners) for name in (*STATEMENT_COLUMNS, "source_file", "source_sha256")
-    }
-    columns["captured_has_time"] = pa.repeat(True, len(rows))
-    return Parsed(corpus, [table_of(LINES, columns, len(rows))])
+    def __init__(self) -> None:
+        self._headers: defaultdict[str, list[Any]] = defaultdict(list)
+        self._sheets: list[list[SheetRate]] = []
+        self._cells: list[Any] = []
+
+    def add(self, statement: TextStatement) -> None:
+        for name, value in statement.header.items():
+            self._headers[name].append(value)
+        self._sheets.append(statement.rates)
+        self._cells += chain.from_iterable(statement.lines)
+
+    def parsed(self) -> Parsed:
+        described = {"rates": _converted_once(self._sheets, _sheets)}
+        for name, values in self._headers.items():
+            convert = partial(pa.array, type=CORPUS.field(name).type)
+            described[name] = _converted_once(values, convert) if name in _SHARED else convert(values)
+        corpus = table_of(CORPUS, described, len(self._sheets))
+
+        owners = np.repeat(np.arange(len(corpus)), self._headers["line_count"])
+        columns = _columns(self._cells, Line._fields, LINES)
+        columns |= {
+            name: corpus[name].take(owners) for name in (*STATEMENT_COLUMNS, "source_file", "source_sha256")
+        }
+        columns["captured_has_time"] = pa.repeat(True, len(owners))
+        return Parsed(corpus, [table_of(LINES, columns, len(owners))])
 
 
 def _converted_once(values: list[Any], convert: Callable[[list[Any]], Column]) -> Column:
@@ -47,15 +58,16 @@ def _converted_once(values: list[Any], convert: Callable[[list[Any]], Column]) -
 
 def _sheets(sheets: Sequence[list[SheetRate]]) -> Column:
     kind = CORPUS.field("rates").type.value_type
-    columns = _columns([rate for sheet in sheets for rate in sheet], SheetRate._fields, kind)
+    columns = _columns([cell for sheet in sheets for rate in sheet for cell in rate], SheetRate._fields, kind)
     offsets = [0, *accumulate(map(len, sheets))]
     return pa.ListArray.from_arrays(offsets, pa.StructArray.from_arrays(columns.values(), fields=list(kind)))
 
 
-def _columns(rows: Sequence[tuple[Any, ...]], names: Sequence[str], schema: pa.Schema) -> dict[str, Column]:
+def _columns(cells: list[Any], names: Sequence[str], schema: pa.Schema) -> dict[str, Column]:
+    """`cells` are those of one row after another."""
     columns = {}
     for at, name in enumerate(names):
         kind = schema.field(name).type
-        values = list(map(itemgetter(at), rows))
+        values = cells[at :: len(names)]
         columns[name] = pa.array(values, pa.string() if pa.types.is_decimal(kind) else kind).cast(kind)
     return columns

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.batches import Batches, mapped
-from fx_pipeline.domain.columns import integers, is_among, places, with_column
+from fx_pipeline.domain.columns import Column, integers, is_among, places, with_column
 from fx_pipeline.domain.state import Record
 from fx_pipeline.domain.wording import counted, listed
 from fx_pipeline.pipeline.standing import fees
@@ -101,7 +101,7 @@ class _Matching:
             key=lambda each: (not _is_text(each), each.since, each.entry.period_end, each.name, each.id),
         )
         self._shelf, self._entries = shelf, [each.entry for each in self.versions]
-        self._ids = pa.array([each.id for each in self.versions], pa.string())
+        self._with_owners = partial(_with_owners, pa.array([each.id for each in self.versions], pa.string()))
         read = partial(lines_on, shelf, self._entries)
         self._sharing = mapped(
             self._with_owners, sharing_a_reference(read(_COMPARED), _COMPARED, read(_NAMING))
@@ -169,12 +169,13 @@ class _Matching:
         found = [self.changes, *(matched(lines, facts.take(lines["owner"]), reference) for lines in parts)]
         self.changes = pa.concat_tables(found)
 
-    def _with_owners(self, table: pa.Table) -> pa.Table:
-        return table.append_column("owner", [places(table["statement_version"], self._ids).astype(np.int32)])
-
     def _stayers(self) -> "partial[pa.Table]":
         gone = self.changes.filter(pc.not_equal(self.changes["reason"], Reason.FEE.value))
         return partial(_without, line_keys(gone))
+
+
+def _with_owners(ids: Column, table: pa.Table) -> pa.Table:
+    return table.append_column("owner", [places(table["statement_version"], ids).astype(np.int32)])
 
 
 def _by_payment(lines: pa.Table) -> pa.Table:

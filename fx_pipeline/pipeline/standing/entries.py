@@ -39,11 +39,12 @@ class Entry(NamedTuple):
 
 
 def entries_of(corpus: pa.Table, shard: str) -> list[Entry]:
-    questions = corpus["questions"].to_pylist()
+    is_on_a_zone = pc.starts_with(pc.list_flatten(corpus["questions"]), ZONE_QUESTION)
+    asked = set(pc.list_parent_indices(corpus["questions"]).filter(pc.invert(is_on_a_zone)).to_pylist())
     columns = {name: corpus[name].to_pylist() for name in Entry._fields if name in corpus.column_names} | {
         "period_end": corpus["period_end"].cast(pa.string()).to_pylist(),
         "has_fees": map(bool, pc.list_value_length(corpus["conversion_fees"]).to_pylist()),
-        "has_questions": (not all(text.startswith(ZONE_QUESTION) for text in own) for own in questions),
+        "has_questions": (at in asked for at in range(len(corpus))),
         "shard": repeat(shard),
     }
     return list(map(Entry, *(columns.get(name, repeat(None)) for name in Entry._fields)))

@@ -46,7 +46,8 @@ def standing_of(parts: Sequence[Parsed]) -> Standing:
     by_file, shelf = defaultdict(list), _Parts(parts)
     for entry in (each for place, part in enumerate(parts) for each in entries_of(part.corpus, str(place))):
         by_file[entry.source_file].append(entry)
-    items = [Item(name, own[0].source_sha256, None, 0, {}) for name, own in by_file.items()]
+    parsing: dict[str, object] = {}
+    items = [Item(name, own[0].source_sha256, None, 0, parsing) for name, own in by_file.items()]
     versions = Versions([Step("", items)], lambda item: by_file[item.path], lambda pairs: ())
     causes = ((name, versions.rival_cause(entry)) for name, own in by_file.items() for entry in own)
     count = count_once(current := versions.current(), shelf)

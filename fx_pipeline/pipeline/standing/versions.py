@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
@@ -83,12 +84,10 @@ class Versions:
     def __init__(
         self, steps: Sequence[Step], entries_of: Callable[[Item], Sequence[Entry]], covering: Covering
     ) -> None:
-        self._entries_of, self._covering = entries_of, covering
+        self._steps, self._entries_of, self._covering = steps, entries_of, covering
         self.histories: dict[Key, History] = {}
         self._namesakes: dict[Key, list[History]] = defaultdict(list)
         """The statements without a printed id, by the name that their files give them."""
-        entries = (entry for step in steps for item in step.arrived for entry in entries_of(item))
-        self._printed = {entry.key for entry in entries if entry.has_printed_id}
         for number, step in enumerate(steps):
             self._apply(number, step)
 
@@ -108,6 +107,11 @@ class Versions:
     def successor(self, entry: Entry) -> Version | None:
         """What has taken its place."""
         return next((each.versions[-1] for each in self._homes(entry) if each.has_moved_on_from(entry)), None)
+
+    @cached_property
+    def _printed(self) -> set[Key]:
+        entries = (entry for step in self._steps for item in step.arrived for entry in self._entries_of(item))
+        return {entry.key for entry in entries if entry.has_printed_id}
 
     def _apply(self, number: int, step: Step) -> None:
         if step.withdrawal:

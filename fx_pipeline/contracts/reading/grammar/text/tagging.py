@@ -1,5 +1,7 @@
 """Tags a sentence: words, then number words and currencies, then the lexicon, then typed spans."""
 
+from functools import lru_cache
+
 from fx_pipeline.contracts.reading.grammar.text.currency_names import with_currencies
 from fx_pipeline.contracts.reading.grammar.text.lexicon import Meaning, longest_phrase
 from fx_pipeline.contracts.reading.grammar.text.number_words import with_number_words
@@ -44,7 +46,8 @@ def _phrases(spelt: tuple[str, ...], subject: str | None) -> list[tuple[int, int
     return phrases
 
 
-@remembered
+# It is wanted again only while its clause is being read.
+@lru_cache(maxsize=256)
 def _words(sentence: str) -> tuple[list[Token], set[int], tuple[str, ...]]:
     """What is the same in every vocabulary: the words, the places of those after "a", and their spellings."""
     words, after_a = _without_articles(with_currencies(with_number_words(words_of(sentence))))
