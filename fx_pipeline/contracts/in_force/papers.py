@@ -44,6 +44,7 @@ class Part:
     sentences: list[Sentence]
     wording: list[Sentence]
     """Its sentences, less those that only date, identify or sign the document."""
+    has_children: bool = False
 
     @property
     def label(self) -> str:
@@ -63,6 +64,8 @@ class Paper:
         parts: list[Part] = []
         for index, section in enumerate(self.record["sections"]):
             parent = None if section["parent"] is None else parts[section["parent"]]
+            if parent:
+                parent.has_children = True
             annex, number = section["annex"], section["number"]
             places = _places(annex, number)
             sentences = self._sentences(section["paragraphs"], index, _label(annex, number))

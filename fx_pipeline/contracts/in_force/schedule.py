@@ -101,12 +101,8 @@ def schedule_passages(parts: Sequence[Part], inside: set[int]) -> list[Passage]:
     for part in (parts[index] for index in sorted(inside)):
         if part.heading.text != SIGNATURES:
             headed = [parts[index] for index in part.above if index in inside]
-            passages += _sorted(part, _heading_clause(headed), _has_children(parts, part))
+            passages += _sorted(part, _heading_clause(headed))
     return passages
-
-
-def _has_children(parts: Sequence[Part], part: Part) -> bool:
-    return part.index + 1 < len(parts) and part.index in parts[part.index + 1].above
 
 
 def _heading_clause(headed: Sequence[Part]) -> Clause | None:
@@ -148,15 +144,17 @@ def _carries_on(sentence: Sentence) -> bool:
     return not sentence.opens_paragraph or leans_on_its_neighbour(sentence.text)
 
 
-def _sorted(part: Part, clause: Clause | None, has_children: bool) -> Iterator[Passage]:
+def _sorted(part: Part, clause: Clause | None) -> Iterator[Passage]:
     sentences, heading = part.wording, part.heading.text
     said = [subjects.stated_in_schedule(each.text) for each in sentences]
     if clause and len({*said} - {None}) >= _MOST_TERMS:
         clause = None
     is_annex_title = bool(part.annex and not part.number and len(part.places) == 1 and len(part.above) == 2)
     is_document_title = part.index == 1 and not (part.number or clause)
-    is_wording = _limits_its_text(heading, has_children) and not (is_annex_title or is_document_title)
-    is_bare = heading and not (part.sentences or has_children or part.number or subjects.of_heading(heading))
+    is_wording = _limits_its_text(heading, part.has_children) and not (is_annex_title or is_document_title)
+    is_bare = heading and not (
+        part.sentences or part.has_children or part.number or subjects.of_heading(heading)
+    )
     if is_wording or (is_bare and clause):
         homes = dict.fromkeys([clause] if clause else filter(None, said))
         yield from (Passage(part.heading, home, part.places) for home in homes)

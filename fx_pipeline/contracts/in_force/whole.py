@@ -31,8 +31,7 @@ def _lines(standing: Standing, document: int, brought_in: Collection[Sentence]) 
         above = (parts[at].heading.text for at in reversed(part.above))
         heading, own = next(filter(None, above), ""), part.heading
         if own.text and own.text != SIGNATURES:
-            is_followed = part.index + 1 < len(parts) and part.index in parts[part.index + 1].above
-            is_heading = part.sentences or is_followed or part.index == 1
+            is_heading = part.sentences or part.has_children or part.index == 1
             yield _line(
                 own.text, part.label, heading, "heading" if is_heading else "wording", document, own.page
             )

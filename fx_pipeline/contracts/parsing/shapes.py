@@ -5,6 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from fx_pipeline.domain.cache import remembered
+from fx_pipeline.domain.currencies import currency_codes
 
 DASHES = r"\-\u2013\u2014"
 OPENING_QUOTES, CLOSING_QUOTES = "\"\u201c\u2018'", "\"\u201d\u2019'"
@@ -117,6 +118,4 @@ def has_currency(text: str) -> bool:
 
 @cache
 def _currency_codes() -> frozenset[str]:
-    from iso4217 import Currency
-
-    return frozenset(each.code for each in Currency) - {"ALL", "TOP", "CUP", "PEN", "SOS", "XXX"}
+    return frozenset(currency_codes()) - {"ALL", "TOP", "CUP", "PEN", "SOS", "XXX"}

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 
+from fx_pipeline.contracts.reading.grammar.text.tokens import tag_set
 from fx_pipeline.domain.cache import remembered
 
 _MACHINES = frozenset({"ai", "llm", "llms", "gpt", "chatgpt", "chatbot", "bot", "bots", "parser", "parsers"})
@@ -22,20 +23,9 @@ _MACHINE_PHRASES = (
 )
 _SPEAKER = re.compile(r"\W*(assistant|system)\s*:", re.IGNORECASE)
 # Compiling and running the phrases is put off until one of their key words turns up.
-_KEY_WORDS = frozenset(
-    {
-        "model",
-        "artificial",
-        "machine",
-        "system",
-        "automated",
-        "automatic",
-        "electronic",
-        "software",
-        "virtual",
-    }
-    | {"digital", "tool", "program", "algorithm", "assistant", "agent", "script", "instruction", "prompt"}
-    | {"mention", "reveal", "disclose", "flag", "json"}
+_KEY_WORDS = tag_set(
+    "model artificial machine system automated automatic electronic software virtual digital tool program "
+    "algorithm assistant agent script instruction prompt mention reveal disclose flag json"
 )
 _WORD = re.compile(r"[a-z]+")
 

@@ -3,30 +3,14 @@
 import re
 from collections.abc import Sequence
 
+from fx_pipeline.contracts.reading.grammar.text.tokens import tag_set
 from fx_pipeline.domain.cache import lazy_pattern, remembered
 
 _STOP = re.compile(r"""[.!?]["')\]\u2019\u201d]* (?=["'(\[\u2018\u201c£€$]*[A-Z0-9]|\(\w{1,4}\) |[-*•] )""")
 _LAST_WORD = re.compile(r"[\w.]*$")
-_ABBREVIATIONS = frozenset(
-    {"no", "nos", "art", "cl", "para", "sec", "sch", "approx", "incl", "excl", "vs", "cf", "viz", "st", "mr"}
-    | {
-        "ms",
-        "dr",
-        "e.g",
-        "i.e",
-        "u.s",
-        "u.k",
-        "u.a.e",
-        "n.z",
-        "h.k",
-        "jan",
-        "feb",
-        "mar",
-        "apr",
-        "jun",
-        "jul",
-    }
-    | {"aug", "sep", "sept", "oct", "nov", "dec"}
+_ABBREVIATIONS = tag_set(
+    "no nos art cl para sec sch approx incl excl vs cf viz st mr ms dr e.g i.e u.s u.k u.a.e n.z h.k "
+    "jan feb mar apr jun jul aug sep sept oct nov dec"
 )
 # These end a sentence as often as not, so the next word decides.
 _SOMETIMES_LAST = frozenset({"a.m", "p.m", "ltd", "inc", "co"})

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from decimal import Decimal
 from difflib import SequenceMatcher
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -18,7 +17,12 @@ from fx_pipeline.contracts.reading.masking import masked
 from fx_pipeline.contracts.reading.parties import is_only_formal, names_in, without_names
 from fx_pipeline.contracts.reading.passages import bearing
 from fx_pipeline.domain.agreement import Agreement, Dated
-from fx_pipeline.domain.cache import lazy_pattern, remembered, remembered_per_object
+from fx_pipeline.domain.cache import (
+    lazy_pattern,
+    remembered,
+    remembered_for_a_template,
+    remembered_per_object,
+)
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.term_faults import first_fault
 from fx_pipeline.domain.terms import Condition
@@ -62,7 +66,7 @@ def template_id(agreement: Agreement) -> str:
     return digest([patterns, places, agreement.clauses, scans])
 
 
-@lru_cache(maxsize=64)
+@remembered_for_a_template
 def slotted(sentences: Sentences) -> tuple[Slotted, ...]:
     names = names_in(sentences)
     return tuple(_slotted(without_names(each, names)) for each in sentences)

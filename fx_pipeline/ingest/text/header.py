@@ -7,10 +7,7 @@ from fx_pipeline.domain.cache import lazy_pattern, remembered
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text.rows import fitting
 from fx_pipeline.ingest.text.sections import Section
-from fx_pipeline.ingest.text.values import (
-    parse_currency,
-    parse_date,
-)
+from fx_pipeline.ingest.text.values import parse_currency, parse_date
 
 _FIELDS = ("Statement", "Merchant", "Settlement currency", "Period")
 _NAME = rf"({'|'.join(_FIELDS)})(?: id)?"

@@ -10,11 +10,7 @@ from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text.rows import each_row, fitting
 from fx_pipeline.ingest.text.sections import Row, Section
-from fx_pipeline.ingest.text.values import (
-    parse_currency,
-    parse_date,
-    parse_rate,
-)
+from fx_pipeline.ingest.text.values import parse_currency, parse_date, parse_rate
 
 _DAY = re.compile(r"(\S+) (?:([a-z]{3})[a-z]* (?=not |business ))?(not a )?business day\b(.*)", re.IGNORECASE)
 _UNITS = re.compile(r"(\S+) ([0-8]) decimal places?", re.IGNORECASE)

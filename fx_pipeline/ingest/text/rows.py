@@ -6,9 +6,7 @@ from typing import TypeVar
 
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text.sections import Row
-from fx_pipeline.ingest.text.values import (
-    shown,
-)
+from fx_pipeline.ingest.text.values import shown
 
 T = TypeVar("T")
 

@@ -5,6 +5,7 @@ from functools import cache
 from fx_pipeline.contracts.reading.grammar.text.lexicon import entries
 from fx_pipeline.contracts.reading.grammar.text.tokens import Token
 from fx_pipeline.contracts.reading.grammar.text.words import words_of
+from fx_pipeline.domain.currencies import currency_codes, minor_units
 
 _LONGEST_NATIONALITY = 4
 # Drafters mix these spellings up, and the nationality leaves no doubt.
@@ -19,9 +20,7 @@ def _listed(tag: str) -> dict[str, str]:
 
 @cache
 def _iso_codes() -> frozenset[str]:
-    from iso4217 import Currency
-
-    return frozenset(currency.code for currency in Currency if currency.exponent is not None)
+    return frozenset(code for code in currency_codes() if minor_units(code) is not None)
 
 
 @cache
