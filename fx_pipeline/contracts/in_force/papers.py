@@ -44,6 +44,7 @@ class Part:
     sentences: list[Sentence]
     wording: list[Sentence]
     """Its sentences, less those that only date, identify or sign the document."""
+    has_children: bool = False
 
     @property
     def label(self) -> str:
@@ -63,6 +64,8 @@ class Paper:
         parts: list[Part] = []
         for index, section in enumerate(self.record["sections"]):
             parent = None if section["parent"] is None else parts[section["parent"]]
+            if parent:
+                parent.has_children = True
             annex, number = section["annex"], section["number"]
             places = _places(annex, number)
             sentences = self._sentences(section["paragraphs"], index, _label(annex, number))
@@ -110,14 +113,14 @@ def _places(annex: str, number: str) -> frozenset[Place]:
 
 
 @remembered
-def _cut(paragraph: str) -> list[tuple[str, int, bool]]:
+def _cut(paragraph: str) -> tuple[tuple[str, int, bool], ...]:
     """Each sentence, how many characters are left from its start, and whether it is the first."""
     text = without_item_marker(paragraph)
     cut, left = [], len(text)
     for sentence in split_sentences([text]):
         cut.append((sentence, left, left == len(text)))
         left -= len(sentence) + 1
-    return cut
+    return tuple(cut)
 
 
 _PARTICULAR = re.compile(

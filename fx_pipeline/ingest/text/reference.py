@@ -6,14 +6,11 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.ingest.text.rows import each_row, fitting
 from fx_pipeline.ingest.text.sections import Row, Section
-from fx_pipeline.ingest.text.values import (
-    parse_currency,
-    parse_date,
-    parse_rate,
-)
+from fx_pipeline.ingest.text.values import parse_currency, parse_date, parse_rate
 
 _DAY = re.compile(r"(\S+) (?:([a-z]{3})[a-z]* (?=not |business ))?(not a )?business day\b(.*)", re.IGNORECASE)
 _UNITS = re.compile(r"(\S+) ([0-8]) decimal places?", re.IGNORECASE)
@@ -30,6 +27,7 @@ class SheetRate(NamedTuple):
     source_text: str
 
 
+@remembered_per_object
 def read_minor_units(section: Section, settlement: str) -> dict[str, int]:
     units: dict[str, int] = {}
 
@@ -44,6 +42,7 @@ def read_minor_units(section: Section, settlement: str) -> dict[str, int]:
     return units
 
 
+@remembered_per_object
 def read_calendar(section: Section) -> tuple[list[date], list[str]]:
     """The closed days, and a question for each row that contradicts the week."""
     is_closed: dict[date, bool] = {}
@@ -65,6 +64,7 @@ def read_calendar(section: Section) -> tuple[list[date], list[str]]:
     return sorted(day for day, closed in is_closed.items() if closed), questions
 
 
+@remembered_per_object
 def read_sheet(section: Section) -> list[SheetRate]:
     rates: dict[tuple[date, str, str], SheetRate] = {}
 
