@@ -18,7 +18,7 @@ from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import STATEMENT_COLUMNS
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import Clause
+from fx_pipeline.domain.terms import OPTIONAL
 from fx_pipeline.pipeline.terms.confirming import AgreementConfirmer, ClauseConfirmer
 from fx_pipeline.pipeline.terms.giving import refuse_faults
 from fx_pipeline.pipeline.terms.previewing import Previewer
@@ -96,10 +96,10 @@ def _reading(visit: Visit) -> Record:
     for row in rows:
         if (row["clause"], row["effective_from"]) == wanted:
             return row
-    if rows and wanted == (Clause.FEE, None):
+    if rows and wanted[0] in OPTIONAL and not wanted[1]:
         named = {name: rows[0][name] for name in STATEMENT_COLUMNS}
         unworded = {
-            "clause": Clause.FEE,
+            "clause": wanted[0],
             "sentences": [],
             "citations": [],
             "band": "CERTAIN",

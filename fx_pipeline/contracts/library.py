@@ -22,7 +22,7 @@ from fx_pipeline.contracts.in_force.filing import (
 from fx_pipeline.contracts.in_force.provisions import (
     DAY,
     NO_CONTRACT,
-    UNWORDED_FEE,
+    UNWORDED,
     Provisions,
     all_of,
     asking,
@@ -336,7 +336,7 @@ class Contracts:
 def _priced(provisions: Provisions, prices: Sequence[tuple[Clause, Price]]) -> Provisions:
     provisions = dict(provisions)
     for clause, price in prices:
-        provision = provisions.get(clause, UNWORDED_FEE)
+        provision = provisions.get(clause) or UNWORDED[clause]
         provisions[clause] = provision._replace(prices=(*provision.prices, price))
     return provisions
 

@@ -23,12 +23,13 @@ from fx_pipeline.contracts.governing import (
 )
 from fx_pipeline.contracts.library import Contracts
 from fx_pipeline.contracts.reading.reader import AgreementReader
-from fx_pipeline.contracts.settling import Settler, is_no_fee, with_fee
+from fx_pipeline.contracts.reading.reconciler import is_absent
+from fx_pipeline.contracts.settling import Settler, with_optional_terms
 from fx_pipeline.domain.columns import ABSENT, Ints, distinct, places, table_of, with_column
 from fx_pipeline.domain.inputs import Header, Provision
 from fx_pipeline.domain.reading import Candidate, Reading
 from fx_pipeline.domain.schemas import READINGS, STATEMENT_COLUMNS
-from fx_pipeline.domain.terms import Clause, RateDateTerms, RuledTerms, Terms
+from fx_pipeline.domain.terms import RateDateTerms, RuledTerms, Terms
 from fx_pipeline.domain.wording import listed
 
 _SPAN_COLUMNS = ["period_end", "first_captured", "last_captured", "first_captured_utc", "last_captured_utc"]
@@ -45,7 +46,7 @@ class Resolved:
 def provisions_of(header: Header, contracts: Contracts) -> list[Provision]:
     if header["schedule"] is not None:
         return list(own_provisions(header["schedule"]))
-    return with_fee(within(contracts.provisions(header["merchant"]), widest_span(header)))
+    return with_optional_terms(within(contracts.provisions(header["merchant"]), widest_span(header)))
 
 
 def resolve(
@@ -60,8 +61,8 @@ def resolve(
     ends = [0]
     for header, own_uses in zip(headers, uses, strict=True):
         own = [each for use in own_uses for each in settled[use]]
-        if all(is_no_fee(reading) for each, reading in own if each.text.clause == Clause.FEE):
-            own = [pair for pair in own if pair[0].text.clause != Clause.FEE]
+        given = {each.text.clause for each, reading in own if not is_absent(reading)}
+        own = [pair for pair in own if pair[0].text.clause in given]
         span = _span_in_contract_zones(header, (reading for _, reading in own))
         governing += [(each, reading) for provision, reading in own for each in within([provision], span)]
         ends.append(len(governing))

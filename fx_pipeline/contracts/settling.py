@@ -7,7 +7,7 @@ from datetime import date
 from pydantic import ValidationError
 
 from fx_pipeline.contracts.confirmations import Confirmations, id_in_its_agreement, sentences_beside
-from fx_pipeline.contracts.in_force.provisions import DAY, UNWORDED_FEE, doubts_the_papers
+from fx_pipeline.contracts.in_force.provisions import DAY, UNWORDED, doubts_the_papers
 from fx_pipeline.contracts.prices import has_blank, is_left_blank, points_elsewhere, text_to_read, with_prices
 from fx_pipeline.contracts.reading import questions, reconciler, templates
 from fx_pipeline.contracts.reading.accounting import likeliest_first, passed_over
@@ -19,7 +19,7 @@ from fx_pipeline.domain.errors import invalid_fields
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Reading
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import NO_FEE, TERMS_OF, WORDS_FOR, Clause, Terms
+from fx_pipeline.domain.terms import OPTIONAL, READ_BY_MODELS, TERMS_OF, WORDS_FOR, Clause, Terms
 
 Use = tuple[str, Provision]
 """A merchant, and a provision that governs some of its lines."""
@@ -27,25 +27,25 @@ Settled = list[tuple[Provision, Reading]]
 """A provision's readings, each with the provision narrowed to its days."""
 
 
-def with_fee(provisions: list[Provision]) -> list[Provision]:
-    """A fee that no file gives may come from a person's word, or from a model's reading of the agreement."""
-    if any(each.text.clause == Clause.FEE for each in provisions):
-        return provisions
+def with_optional_terms(provisions: list[Provision]) -> list[Provision]:
+    """One that no file gives may come from a person's word, or from a model's reading of the agreement."""
+    given = {each.text.clause for each in provisions}
     markups = [each for each in provisions if each.text.clause == Clause.MARKUP]
-    if not any(each.agreement and not each.stated for each in markups):
-        return [*provisions, UNWORDED_FEE]
-    return provisions + [
-        UNWORDED_FEE._replace(
-            effective_from=each.effective_from,
-            effective_to=each.effective_to,
-            agreement=None if each.stated else each.agreement,
-        )
-        for each in markups
-    ]
+    is_prose = any(each.agreement and not each.stated for each in markups)
 
+    def unworded(clause: Clause) -> list[Provision]:
+        if not (is_prose and clause in READ_BY_MODELS):
+            return [UNWORDED[clause]]
+        return [
+            UNWORDED[clause]._replace(
+                effective_from=each.effective_from,
+                effective_to=each.effective_to,
+                agreement=None if each.stated else each.agreement,
+            )
+            for each in markups
+        ]
 
-def is_no_fee(reading: Reading) -> bool:
-    return bool(reading.applied and reading.applied.terms is NO_FEE)
+    return provisions + [each for clause in OPTIONAL if clause not in given for each in unworded(clause)]
 
 
 class Settler:
@@ -122,7 +122,7 @@ class Settler:
             question = questions.on_a_doubt(provision.question, suggestion)
             found = [(provision, reconciler.in_doubt(text, question, suggestion))]
         else:
-            found = [(provision, reconciler.no_fee(text))]
+            found = [(provision, reconciler.absent(text.clause))]
         for each, reading in found:
             if reading.band == "MEDIUM":
                 reading = self._asking(merchant, provision, reading)
@@ -164,7 +164,7 @@ class Settler:
     def _question(self, agreement: Agreement, answered: frozenset[Clause]) -> str | None:
         verdict = self.verdicts([agreement])[agreement]
         steps = [step for clause, own in verdict.items() for step in own if clause not in answered]
-        steps = [step for step in steps if not is_no_fee(step[1])]
+        steps = [step for step in steps if not reconciler.is_absent(step[1])]
         # The sentences of an unread clause are in that clause's own question.
         asked = {
             reading.text.clause

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.state import Record
-from fx_pipeline.domain.terms import Clause, Terms
+from fx_pipeline.domain.terms import READ_BY_MODELS, Clause, Terms
 
 if TYPE_CHECKING:
     from fx_pipeline.domain.inputs import Provision
@@ -50,7 +50,7 @@ class Agreement:
     provisions: tuple["Provision", ...]
     """The wording that was gathered for each term over time. They have no agreement themselves."""
     documents: tuple[Document, ...] = ()
-    clauses: tuple[Clause, ...] = tuple(Clause)
+    clauses: tuple[Clause, ...] = READ_BY_MODELS
     """The terms that it is read for."""
     prints_rates: bool = False
     """A text statement has its own rate sheet, whatever its schedule calls that rate."""

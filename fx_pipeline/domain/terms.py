@@ -578,11 +578,11 @@ class Clause(StrEnum):
 
 
 CLAUSES: tuple[Clause, ...] = tuple(clause for clause in Clause if clause.startswith("C."))
-"""The numbered ones, which every contract has and the grammar reads. A contract may lack the others."""
-NO_FEE = FeeTerms.model_construct(
-    stated=False, rules=(FeeRule.model_construct(when=Condition.model_construct(), bps=Decimal(0)),)
-)
-"""The fee of a contract that has no such term."""
+"""The numbered ones, which every contract has and the grammar reads."""
+OPTIONAL = tuple(clause for clause in Clause if clause not in CLAUSES)
+"""A contract that lacks one of these is silent on it."""
+READ_BY_MODELS = (*CLAUSES, Clause.FEE)
+"""An agreement's id covers this list, so a change to it lapses every confirmation of a whole agreement."""
 CLAUSE_OF_KEY = {clause.key: clause for clause in Clause}
 # These are asked with a stored alias as often as with a member.
 KEY_OF: dict[str, str] = {clause: clause.key for clause in Clause}

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from fx_pipeline.contracts.prices import is_left_blank
 from fx_pipeline.contracts.reading.model.replies import TermName
-from fx_pipeline.contracts.settling import with_fee
+from fx_pipeline.contracts.settling import with_optional_terms
 from fx_pipeline.domain.agreement import Agreement, Line
 from fx_pipeline.domain.errors import Refusal, UserError, invalid_fields
 from fx_pipeline.domain.inputs import Provision
@@ -81,7 +81,7 @@ def of_agreements(folder: Path, settings: Settings) -> Iterator[LabelledTerm]:
     for row, text in enumerate(decode(labels.read_bytes()).split("\n"), 1):
         try:
             label = _Label.model_validate_json(text) if text.strip() else _Label(merchant="", terms={})
-            provisions = with_fee(list(loaded.contracts.provisions(label.merchant)))
+            provisions = with_optional_terms(list(loaded.contracts.provisions(label.merchant)))
             for key, stretches in label.terms.items():
                 clause = CLAUSE_OF_KEY[key]
                 truth = [

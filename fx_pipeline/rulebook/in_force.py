@@ -10,11 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.domain.columns import Column, Ints, Mask, day_number, day_of, flags, integers, places, whole
-from fx_pipeline.domain.terms import TERMS_OF, Clause, Terms
+from fx_pipeline.domain.terms import OPTIONAL, TERMS_OF, Clause, Terms
 from fx_pipeline.rulebook.cases import Coded
 
 _ALWAYS = day_number(date.min)
-_NO_FEE = '{"stated": false}'
+_SILENT = '{"stated": false}'
 
 
 class Readings:
@@ -24,8 +24,8 @@ class Readings:
         rows = np.flatnonzero(flags(pc.equal(readings["clause"], clause)))
         owner = places(readings["statement_version"], corpus["statement_version"])[rows]
         start = integers(readings["effective_from"], _ALWAYS)[rows]
-        # A contract needs no fee. A statement without one gets a row that is never cited.
-        lacking = np.setdiff1d(np.arange(len(corpus) * (clause == Clause.FEE)), owner)
+        # A statement that lacks an optional term gets a row that is never cited.
+        lacking = np.setdiff1d(np.arange(len(corpus) * (clause in OPTIONAL)), owner)
         rows, owner = np.append(rows, np.zeros_like(lacking)), np.append(owner, lacking)
         start = np.append(start, np.full_like(lacking, _ALWAYS))
         order = np.lexsort((start, owner))
@@ -33,7 +33,7 @@ class Readings:
         is_lacking = order >= len(order) - len(lacking)
         texts = Coded.of(readings["terms"].take(self._rows[~is_lacking]))
         texts = (
-            Coded.same(_NO_FEE, len(order)).placed(np.flatnonzero(~is_lacking), texts)
+            Coded.same(_SILENT, len(order)).placed(np.flatnonzero(~is_lacking), texts)
             if lacking.size
             else texts
         )

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 
 from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import ClauseText
-from fx_pipeline.domain.terms import CLAUSES, Clause
+from fx_pipeline.domain.terms import CLAUSES, OPTIONAL, Clause
 from fx_pipeline.domain.wording import listed
 
 Provisions = dict[Clause, Provision]
 DAY = timedelta(days=1)
-UNWORDED_FEE = Provision(ClauseText(Clause.FEE, ()))
-"""Prose is not read for a fee, so only a terms file or a person's word gives one."""
+UNWORDED = {clause: Provision(ClauseText(clause, ())) for clause in OPTIONAL}
+"""The grammar gathers no wording for these terms."""
 NO_CONTRACT = (
     "No contract was found for this merchant. Which agreement governs its conversions?"
     " Put it in contracts/ under the merchant's id, or name it in contracts/merchants.csv."
@@ -49,8 +49,8 @@ def tiled(turning_days: Iterable[date], on: Callable[[date], Provisions]) -> tup
     steps = [(day, on(day)) for day in sorted({date.min, *turning_days})]
     if len(steps) == 1:
         return tuple(steps[0][1][clause] for clause in Clause if clause in steps[0][1])
-    if any(Clause.FEE in each for _, each in steps):
-        steps = [(day, {Clause.FEE: UNWORDED_FEE} | each) for day, each in steps]
+    lacking = {clause: own for clause, own in UNWORDED.items() if any(clause in each for _, each in steps)}
+    steps = [(day, lacking | each) for day, each in steps]
     provisions = []
     for clause in (clause for clause in Clause if clause in steps[0][1]):
         own = [

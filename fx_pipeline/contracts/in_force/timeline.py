@@ -7,7 +7,7 @@ from fx_pipeline.contracts.in_force.editions import Edition, Editions
 from fx_pipeline.contracts.in_force.filing import ContractFile
 from fx_pipeline.contracts.in_force.paper_status import Standing, filed_statuses, is_beside_the_point
 from fx_pipeline.contracts.in_force.prose import InForce
-from fx_pipeline.contracts.in_force.provisions import DAY, UNWORDED_FEE, Provisions, all_of, ask
+from fx_pipeline.contracts.in_force.provisions import DAY, UNWORDED, Provisions, all_of, ask
 from fx_pipeline.contracts.in_force.subjects import EVERY
 from fx_pipeline.contracts.in_force.terms_files import TermsFile, until_succeeded, with_terms_files
 from fx_pipeline.contracts.parsing.names import is_merchant_list
@@ -105,8 +105,9 @@ class _Papers:
             clause: each._replace(answered=answered) if each.agreement else each
             for clause, each in provisions.items()
         }
-        if any(Clause.FEE in each.tables for each in self._terms):
-            provisions[Clause.FEE] = with_terms_files(UNWORDED_FEE, self._terms, day, None)
+        for clause, unworded in UNWORDED.items():
+            if any(clause in each.tables for each in self._terms):
+                provisions[clause] = with_terms_files(unworded, self._terms, day, None)
         return provisions
 
     def _reworded_on(self, clause: Clause, day: date) -> date | None:

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fx_pipeline.contracts.confirmations import Confirmations, Confirmed
-from fx_pipeline.contracts.in_force.provisions import UNWORDED_FEE
 from fx_pipeline.contracts.reading import reconciler
 from fx_pipeline.contracts.reading.accounting import passed_over
 from fx_pipeline.domain.agreement import Agreement, Dated
@@ -74,7 +73,7 @@ class AgreementReader:
         )
         days = [None, *sorted(filter(None, {*own, *by_model, *by_person}))]
         steps: Steps = []
-        offline = reconciler.no_fee(UNWORDED_FEE.text)
+        offline = reconciler.absent(Clause.FEE)
         modelled, given = read if isinstance(read, Failure) else None, None
         for first, end in zip(days, [*days[1:], None], strict=True):
             if first in own:

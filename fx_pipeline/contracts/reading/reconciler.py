@@ -17,7 +17,7 @@ from fx_pipeline.domain.inputs import Provision
 from fx_pipeline.domain.reading import Abstention, Candidate, ClauseText, Failure, Reading
 from fx_pipeline.domain.state import Record
 from fx_pipeline.domain.term_equivalence import same_behaviour
-from fx_pipeline.domain.terms import MARKET, NO_FEE, WORDS_FOR, Clause, RateDateTerms, RuledTerms, Terms
+from fx_pipeline.domain.terms import MARKET, OPTIONAL, WORDS_FOR, Clause, RateDateTerms, RuledTerms, Terms
 
 Days = tuple[date | None, date | None]
 _SCANNED = "It was read from a scanned page, so check its figures."
@@ -25,6 +25,7 @@ _WITHHELD = "It holds text addressed to an automated reader, which no model was 
 # The grammar seldom reads these, so its silence on them contradicts nothing.
 _BEYOND_THE_GRAMMAR = ("direction", "rate_source", "time_zone", "refunds")
 _MOST_PASSAGES = 3
+_SILENCE = {clause: clause.model.model_validate({"stated": False}) for clause in OPTIONAL}
 
 
 def stated(text: ClauseText, terms: Terms) -> Reading:
@@ -56,8 +57,13 @@ def in_doubt(text: ClauseText, question: str, suggestion: Terms | None = None) -
 
 
 @remembered
-def no_fee(text: ClauseText) -> Reading:
-    return Reading(text, "CERTAIN", "none", Candidate(NO_FEE, ()))
+def absent(clause: Clause) -> Reading:
+    """An optional term that nothing gives."""
+    return Reading(ClauseText(clause, ()), "CERTAIN", "none", Candidate(_SILENCE[clause], ()))
+
+
+def is_absent(reading: Reading) -> bool:
+    return bool(reading.applied and reading.applied.terms is _SILENCE.get(reading.text.clause))
 
 
 @remembered_per_object

@@ -8,7 +8,7 @@ from functools import cache
 from fx_pipeline.contracts.confirmations import WHOLE, Confirmations, ids_of
 from fx_pipeline.contracts.governing import within
 from fx_pipeline.contracts.reading.accounting import passed_over
-from fx_pipeline.contracts.settling import with_fee
+from fx_pipeline.contracts.settling import with_optional_terms
 from fx_pipeline.domain.agreement import Agreement
 from fx_pipeline.domain.columns import digest
 from fx_pipeline.domain.inputs import Provision
@@ -66,7 +66,7 @@ def manifests(
                 first, last = map(date.fromisoformat, entry.span or ())
                 own = within(provisions_of(entry.merchant), (first, last))
                 provisions.append(digest([named(each) for each in own]))
-                texts = ids_of(with_fee(own)) if confirmations.standing else []
+                texts = ids_of(with_optional_terms(own)) if confirmations.standing else []
                 for whole in {each.agreement for each in own if each.agreement and confirmations.standing}:
                     found += on_whole(whole)
                     # A word on the wording of other days accounts for its sentences too.

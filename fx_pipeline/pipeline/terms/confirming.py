@@ -17,7 +17,8 @@ from fx_pipeline.contracts.prices import is_left_blank
 from fx_pipeline.contracts.reading import templates
 from fx_pipeline.contracts.reading.questions import agreeing_answer
 from fx_pipeline.contracts.reading.reader import AgreementReader
-from fx_pipeline.contracts.settling import Settler, Use, contradicted, is_no_fee, with_fee
+from fx_pipeline.contracts.reading.reconciler import is_absent
+from fx_pipeline.contracts.settling import Settler, Use, contradicted, with_optional_terms
 from fx_pipeline.domain.agreement import Agreement, Dated
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.inputs import Provision
@@ -109,7 +110,7 @@ class ClauseConfirmer(Confirmer):
         reading = self._unaided()
         terms = reading.applied.terms if reading.applied else reading.suggestion
         is_unpriced = is_left_blank(terms) and not any(each.prices for _, each in self.uses)
-        if terms is None or is_no_fee(reading) or is_unpriced:
+        if terms is None or is_absent(reading) or is_unpriced:
             raise UserError("this clause has no reading to confirm; give its terms with --as")
         return self._on_the_reading(reading, terms)
 
@@ -224,7 +225,9 @@ class AgreementConfirmer(Confirmer):
         settler = Settler(Confirmations(others), self._reader)
         terms = [
             _dated(agreement, *pair)
-            for provision in with_fee([each._replace(agreement=agreement) for each in agreement.provisions])
+            for provision in with_optional_terms(
+                [each._replace(agreement=agreement) for each in agreement.provisions]
+            )
             for pair in settler.unpriced(None, provision)
         ]
         if not any(each.terms for each in terms):
@@ -270,7 +273,7 @@ class AgreementConfirmer(Confirmer):
 
 def _dated(agreement: Agreement, provision: Provision, reading: Reading) -> Dated:
     clause, applied = provision.text.clause, reading.applied
-    if not applied or is_no_fee(reading):
+    if not applied or is_absent(reading):
         return Dated(clause, provision.effective_from, None, ())
     places = [agreement.lines_of(each) for each in reading.text.sentences]
     cited = [at for index in (*applied.deciding, *range(len(places))) for at in places[index]]

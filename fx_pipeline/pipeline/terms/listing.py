@@ -8,7 +8,8 @@ import pyarrow.compute as pc
 
 from fx_pipeline.contracts.confirmations import short_id
 from fx_pipeline.contracts.governing import own_provisions
-from fx_pipeline.contracts.settling import Settler, Use, is_no_fee, with_fee
+from fx_pipeline.contracts.reading.reconciler import is_absent
+from fx_pipeline.contracts.settling import Settler, Use, with_optional_terms
 from fx_pipeline.domain.agreement import Line
 from fx_pipeline.domain.errors import BadInput
 from fx_pipeline.domain.inputs import Provision
@@ -51,7 +52,7 @@ def find_uses(paths: Sequence[Path], settings: Settings, progress: Progress) -> 
     ]
     named = [header["merchant"] for header in headers if header["schedule"] is None]
     for merchant in dict.fromkeys([*named, *loaded.contracts.merchants()]):
-        provisions = with_fee(list(loaded.contracts.provisions(merchant)))
+        provisions = with_optional_terms(list(loaded.contracts.provisions(merchant)))
         # The time before a contract starts is no clause, unless there is nothing else to show.
         worded = {each.text.clause for each in provisions if each.agreement or each.source_file}
         uses += [
@@ -66,7 +67,7 @@ def read_clauses(uses: Sequence[Use], settler: Settler) -> list[ReadClause]:
     """Agreements that differ elsewhere share a clause, as long as they give it the same reading."""
     found: dict[tuple[Provision, Reading], ReadClause] = {}
     for (merchant, _), settled in settler.settle(uses).items():
-        for provision, reading in (pair for pair in settled if not is_no_fee(pair[1])):
+        for provision, reading in (pair for pair in settled if not is_absent(pair[1])):
             key = provision._replace(agreement=None), reading
             if key not in found:
                 found[key] = ReadClause(provision, reading)
