@@ -9,17 +9,19 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fx_pipeline.domain.columns import ABSENT, Ints, integers, whole
+from fx_pipeline.domain.columns import Ints, whole
 from fx_pipeline.domain.inputs import DEFAULT, ECB, Reference
 from fx_pipeline.domain.rate_book import HISTORY, Key, rate_of
+from fx_pipeline.domain.schemas import DATE, TEXT
 from fx_pipeline.domain.terms import MARKET
 from fx_pipeline.rulebook.cases import Coded, cases, for_each
 
 Rate = Decimal | Fraction | None
-_OWN_KEY = ["date", "currency", "settlement_currency"]
+_OWN_KEY = ["statement", "date", "currency", "settlement_currency"]
 
 
 class Wanted(NamedTuple):
@@ -89,19 +91,14 @@ class Sheets:
             found = for_each(lambda *key: None if None in key else shared(key), *wanted[1:])
         if is_shared.all():
             return found
-        numbers, keys, order = self._own_index
-        number = for_each(lambda *key: numbers.get(key, ABSENT), *wanted[2:]).integers(int)
-        sought = wanted.statement.astype(np.int64) * len(numbers) + number
-        first, end = (np.searchsorted(keys, sought, side, order) for side in ("left", "right"))
-        lines = np.flatnonzero(~is_shared & (number != ABSENT) & (first < end))
-        return found.placed(lines, own(order[first[lines]]))
+        keys = wanted.day.arrow(DATE), wanted.currency.arrow(TEXT), wanted.settlement_currency.arrow(TEXT)
+        lines = pl.DataFrame(pa.table([wanted.statement, *keys], _OWN_KEY)).with_row_index("line")
+        both = lines.filter(~is_shared).join(self._own_keys, _OWN_KEY)
+        return found.placed(both["line"].to_numpy(), own(both["row"].to_numpy()))
 
     @cached_property
-    def _own_index(self) -> tuple[dict[tuple[Any, ...], int], Ints, Ints]:
-        """A number for each day and pair, each row's key from that and its statement, and the keys' order."""
-        priced = for_each(lambda *key: key, *(Coded.of(self._own[name]) for name in _OWN_KEY))
-        keys = integers(self._own["statement"]) * len(priced.values) + priced.codes
-        return {key: at for at, key in enumerate(priced.values)}, keys, np.argsort(keys, kind="stable")
+    def _own_keys(self) -> pl.DataFrame:
+        return pl.DataFrame(self._own.select(_OWN_KEY)).with_row_index("row")
 
     @cached_property
     def _own_rates(self) -> Coded[Decimal]:
