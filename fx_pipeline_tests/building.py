@@ -148,6 +148,7 @@ def in_small_batches(monkeypatch, rows):
     """Sends a small input down the path of a large one: parts and spilled files of a few rows."""
     monkeypatch.setattr(limits, "PART_BYTES", 80 * rows)
     monkeypatch.setattr(Spill.__init__, "__defaults__", ((), 0))
+    monkeypatch.setattr("fx_pipeline.ingest.lines.versions._STRETCH_BYTES", 300 * rows)
     for module in [each for name, each in sys.modules.items() if name.startswith("fx_pipeline.")]:
         if hasattr(module, "BATCH_LINES"):
             monkeypatch.setattr(module, "BATCH_LINES", rows)
