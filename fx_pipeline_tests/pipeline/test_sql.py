@@ -80,6 +80,15 @@ def test_the_example_checks_runs_and_writes_its_results_back(sql):
     assert sql("TABLE fx_exceptions") == [("M-1", "payout-2026-03-04", "T-2", "MARKUP-OFF-CONTRACT", 9)]
 
 
+def test_the_example_writes_a_line_back_once_however_the_window_moves(sql, monkeypatch):
+    sql("UPDATE settlements SET captured_at = '2026-03-01 10:00Z' WHERE reference = 'T-1'")
+    for window in ("T%", "T-2"):
+        monkeypatch.setenv("FX_SQL_QUERY", UNNAMED.replace("T%", window))
+        night()
+        runpy.run_path("write_back.py")
+        assert sql("SELECT impact_minor FROM fx_exceptions WHERE transaction = 'T-2'") == [(9,)]
+
+
 def test_a_check_needs_no_inbox_and_a_loose_file_runs_no_query(sql):
     given = {"contract": "inbox/contracts", "rates": "inbox/rates"}
     assert fx_pipeline.check(**given).to_arrow()["impact_minor"].to_pylist() == [0, 9, 0]
