@@ -10,6 +10,7 @@ from fx_pipeline.defs.automation import is_by_command
 from fx_pipeline.defs.metadata import column_schema, preview, texts
 from fx_pipeline.defs.names import Names
 from fx_pipeline.defs.resources import plain_failures, settings_of
+from fx_pipeline.domain.wording import counted
 from fx_pipeline.pipeline.catalog.refresh import Catalog
 from fx_pipeline.pipeline.history import write_cause_history, write_escalations, write_markups
 from fx_pipeline.store.tables import PeriodTables
@@ -30,6 +31,10 @@ def catalog_asset(names: Names, deps: Iterable[Dependency]) -> dg.AssetsDefiniti
             snapshot = Catalog(settings_of(context, names)).refresh(
                 runs_queries=not (is_for_files or is_by_command(context.run))
             )
+        # `run` prints them itself.
+        if snapshot.refusals and not is_by_command(context.run):
+            count = counted(len(snapshot.refusals), "refused file")
+            context.log.warning(f"Results leave out {count}, such as {snapshot.refusals[0]}")
         return dg.MaterializeResult(
             metadata={
                 "files": snapshot.index["file_count"],

@@ -1,6 +1,7 @@
 """One run judges a span of periods, and each period keeps its own status and verdicts."""
 
 import json
+import logging
 from datetime import date
 
 import dagster as dg
@@ -63,6 +64,17 @@ def test_the_sensor_asks_for_one_span():
 def test_a_span_crosses_neither_a_period_that_is_up_to_date_nor_a_long_gap():
     known = [date(2026, 3, day) for day in (2, 3, 4, 9, 30)]
     assert spans([day for day in known if day.day != 3], known) == [known[:1], known[2:4], known[4:]]
+
+
+def test_a_refused_file_is_a_warning_in_the_log():
+    write("data/cut.txt", statement()[:400])
+    with dg.instance_for_test() as instance:
+        run = build_definitions().resolve_job_def("catalog_job").execute_in_process(instance=instance)
+        (told,) = [
+            each.user_message for each in instance.all_logs(run.run_id) if each.level == logging.WARNING
+        ]
+    assert "1 refused file" in told
+    assert "cut.txt" in told
 
 
 def test_two_pipelines_merge_into_a_project_that_has_the_same_names_and_an_executor():
