@@ -38,10 +38,12 @@ def located(choice: Choice, line: int | None, settings: Settings) -> tuple[Choic
         if len(choices) == 1:
             ((own, number),) = choices
             if choice.version:
-                raise UserError(f"--version goes with a statement; this line is `{_command(own, number)}`")
+                raise UserError(
+                    f"--version goes with a statement; this line is `{_command(own, number, settings)}`"
+                )
             return own, number
         if choices:
-            commands = "".join(f"\n  {_command(*each)}" for each in choices[:_MOST_LISTED])
+            commands = "".join(f"\n  {_command(*each, settings)}" for each in choices[:_MOST_LISTED])
             raise UserError(f"{len(choices):,} lines have that reference; choose one, such as:{commands}")
     named = " ".join(filter(None, [masked(choice.statement), *wanted.values()]))
     raise UserError(f"the store {tables.root} has no statement {named}, and no line with that reference")
@@ -52,12 +54,13 @@ def _choice(line: Record, is_earlier: bool) -> Choice:
     return replace(choice, version=line["statement_version"][:12]) if is_earlier else choice
 
 
-def _command(choice: Choice, line: int) -> str:
+def _command(choice: Choice, line: int, settings: Settings) -> str:
     options = {
         "line": line,
         "merchant": choice.merchant,
         "currency": choice.currency,
         "version": choice.version,
+        "store": settings.store if "store" in settings.model_fields_set else None,
     }
     given = [f"--{name}={value}" for name, value in options.items() if value is not None]
     return shlex.join(["fx-pipeline", "explain", choice.statement, *given])

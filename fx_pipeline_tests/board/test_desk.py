@@ -122,6 +122,7 @@ def test_explain_asks_which_of_several_lines_and_reaches_withdrawn_ones():
     run()
     result = fx("explain", "SAME")
     assert result.exit_code == 2 and "explain S-2 --line=2 --merchant=M-2 --currency=EUR" in result.stderr
+    assert "--currency=EUR --store=.fx-store" in fx("explain", "SAME", "--store", ".fx-store").stderr
     assert json.loads(fx("explain", "SAME", "--merchant", "M-2", "--json").stdout)["lines"][0]["line"] == 2
     assert "no line with that reference" in fx("explain", "NONE").stderr
     fx("withdraw", "S-2")
