@@ -18,7 +18,7 @@ from fx_pipeline.domain.columns import BATCH_LINES, concatenated, declared
 from fx_pipeline.domain.errors import Refusal, UserError
 from fx_pipeline.domain.locations import is_url, located
 from fx_pipeline.domain.progress import progress_bar, quietly
-from fx_pipeline.domain.settings import Settings, load_settings
+from fx_pipeline.domain.settings import Settings, load_settings, refuse_unknown
 from fx_pipeline.pipeline.judging import Judged
 from fx_pipeline.pipeline.loading import Inputs, load
 from fx_pipeline.pipeline.unused_arguments import unused_on, unused_settings
@@ -64,6 +64,7 @@ def check(
     settings, such as `store` or `rate_tolerance_bps`. A damaged file raises nothing: it is listed in
     `Results.refusals`. An argument that has no effect gives a warning, which `Results.notices` keeps.
     """
+    refuse_unknown(settings, ["source", "contract", "rates", "calendar", "progress"])
     chosen = load_settings(**settings)
     given = [name for name, value in settings.items() if value not in (None, {})]
     paths, frames = _split("source", chosen.inbox if source is None and "inbox" in given else source)

@@ -139,7 +139,8 @@ def test_every_table_is_the_one_that_a_run_stores():
     [
         ({"source": None}, "give files"),
         ({"inbox": "other"}, "not as inbox="),
-        ({"contracts": None}, "contracts: Extra inputs"),
+        ({"contracts": None}, "none is called contracts; is it contract"),
+        ({"rate_tolerence_bps": 1}, "is it rate_tolerance_bps"),
         ({"rates": {"desk": "r.csv"}}, "rates takes paths and frames"),
         ({"contract": pd.DataFrame()}, "give contract as files"),
         ({"contract": ["papers", "papers/M-1.toml"]}, "not both"),
@@ -170,6 +171,27 @@ def test_an_argument_without_effect_is_a_warning_and_a_notice(arguments, notice)
         results = fx_pipeline.check(**{"source": write("a.txt", statement())} | arguments)
         (told,) = results.notices
     assert notice in told
+
+
+def test_a_name_in_columns_that_no_table_has_is_a_warning():
+    named = {"merchant": "Shop", "rate": "Mid"}
+    with pytest.warns(UserWarning, match="no column 'Shop'") as warned:
+        list(fx_pipeline.check(write("a.csv", LINES), columns=named))
+    assert len(warned) == 1
+    renamed = write("b.csv", LINES.replace("merchant", "Shop").replace("T-", "U-"))
+    assert not [
+        each for each in fx_pipeline.check(["a.csv", renamed], columns=named).notices if "Shop" in each
+    ]
+
+
+def test_a_column_that_a_layout_names_in_vain_is_asked_for_by_its_role():
+    layouts = {"own": {"columns": {"transaction": "ARN", "amount": "Gross"}}}
+    frame = pd.read_csv(write("a.csv", LINES), dtype=str).rename(
+        columns={"transaction": "X", "amount": "Gross"}
+    )
+    (refusal,) = fx_pipeline.check(frame, layouts=layouts).refusals
+    assert "needs the column ARN" in refusal.cause
+    assert "columns.transaction =" in refusal.cause
 
 
 def test_the_command_names_an_option_without_effect():

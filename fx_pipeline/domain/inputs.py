@@ -29,6 +29,8 @@ ECB = "ecb"
 ECB_CALENDAR = "TARGET"
 ZONE_QUESTION = "Which offset from UTC is the time zone"
 """Opens a reader's question that matters only under a contract with a time zone."""
+ABSENT_COLUMN = "The table of lines has no column"
+"""Opens a remark that becomes a warning when every table makes it."""
 
 
 @dataclass(frozen=True)

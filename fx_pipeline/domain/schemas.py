@@ -447,7 +447,7 @@ MARKUPS = pa.schema(
         _column("is_latest", pa.bool_(), "Whether the stretch runs to the merchant's latest lines."),
         *_MEASURED,
         _column("smallest_step_bps", COST_BPS, "The step, halfway along, that is found 95 times in 100."),
-        _column("sentence", TEXT, "The estimate in words."),
+        _column("sentence", TEXT, "The estimate in words. Like the figures, it leaves exceptions out."),
         _column(
             "statements",
             _records(statement=TEXT, period_end=DATE, impact_minor=COUNT),

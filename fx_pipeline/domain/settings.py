@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -180,10 +181,22 @@ def load_settings(**flags: Any) -> Settings:
     from_flags = {
         name: value for name, value in flags.items() if value is not None or name not in Settings.model_fields
     }
+    refuse_unknown(given := _settings_file() | from_variables | from_flags)
     try:
-        return Settings.model_validate(_settings_file() | from_variables | from_flags)
+        return Settings.model_validate(given)
     except ValidationError as error:
         raise UserError(f"bad setting: {invalid_fields(error)}") from None
+
+
+def refuse_unknown(names: Iterable[str], arguments: Iterable[str] = ()) -> None:
+    """`arguments` are the caller's own, one of which may have been meant."""
+    for name in (name for name in names if name not in Settings.model_fields):
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(name, [*arguments, *Settings.model_fields], 1)
+        raise UserError(
+            f"bad setting: none is called {name}" + "".join(f"; is it {each}?" for each in nearest)
+        )
 
 
 def _settings_file() -> dict[str, Any]:

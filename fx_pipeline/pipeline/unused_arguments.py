@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from fx_pipeline.domain.inputs import ABSENT_COLUMN
 from fx_pipeline.domain.settings import PARSING_SETTINGS, Settings
 from fx_pipeline.domain.wording import listed
 from fx_pipeline.pipeline.loading import Inputs, Loaded
@@ -33,6 +34,8 @@ def unused_on(loaded: Loaded, inputs: Inputs, given: Collection[str]) -> Iterato
     if len(loaded.corpus) and not (loaded.corpus["schedule"].null_count or loaded.refusals):
         reason = "every statement is a text statement, which prints its own terms, rates and calendar"
         yield from _notice(_FOR_TABLES, [*given, *(name for name in files if files[name])], reason)
+    elif "columns" in given and (remarks := loaded.corpus["remarks"].to_pylist()):
+        yield from sorted(each for each in set(remarks[0]).intersection(*remarks) if ABSENT_COLUMN in each)
 
 
 def _notice(unused: Collection[str], given: Collection[str], reason: str) -> Iterator[str]:

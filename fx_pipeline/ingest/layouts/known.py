@@ -108,6 +108,11 @@ class Known:
                 choices[role] = ways[:1]
         return choices
 
+    def named_in_vain(self, columns: Mapping[Any, str], names: Sequence[str]) -> list[tuple[str, str]]:
+        """Of the setting `columns`, but for roles that may be meant for a rate sheet."""
+        own, header = self.fallback.keys() - built_in()["rates"]["columns"], _by_key(tuple(names))
+        return [(role, name) for role, name in columns.items() if role in own and not _ways(name, header)]
+
     def find(self, grid: Grid) -> dict[str, Cells]:
         """Each role's first column. Refuses a table that lacks a needed one."""
         self.refuse_unfit(grid)
@@ -122,7 +127,10 @@ class Known:
             raise BadInput(
                 f"{cause}. If it is no such report, {advice}" if advice else cause, grid.header_row
             )
-        advice = advice or self.advice(f'columns.{missing[0]} = "Your name"')
+        lacking = (role for role in self._needed if role not in self.choices(grid.names))
+        advice = advice or self.advice(
+            next((f'columns.{role} = "Your name"' for role in lacking), 'header = ["Your name"]')
+        )
         raise BadInput(
             f"{cause}; {header_has(grid)}. If yours are named otherwise, {advice}", grid.header_row
         )

@@ -7,6 +7,7 @@ from functools import partial
 import polars as pl
 
 from fx_pipeline.domain.errors import BadInput
+from fx_pipeline.domain.inputs import ABSENT_COLUMN
 from fx_pipeline.domain.layouts import Layout
 from fx_pipeline.ingest.layouts.known import REQUIRED, Known
 from fx_pipeline.ingest.layouts.unread import picked, unread_columns
@@ -254,5 +255,7 @@ def _tell(
         style.remark(
             f"Read as {known.title}: {'; '.join(f'{role} is {name}' for role, name in spelled.items())}."
         )
+    for role, name in known.named_in_vain(style.settings.columns, grid.names):
+        style.remark(f"{ABSENT_COLUMN} {shown(name)}, which `columns` gives for {role}.")
     if not known.is_providers and (unread := unread_columns(grid, layout, read)):
         style.remark(f"Columns not read: {', '.join(shown(cells.name) for cells in unread)}.")
