@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -61,7 +62,7 @@ def _check_sample(period: Period) -> Verdict:
         *sampled_disagreements(
             judged.loaded.corpus,
             judged.readings,
-            period.lines_and_findings,
+            partial(period.tables.lines_and_findings, period.day),
             lambda name, places, columns: period.tables.take(name, period.day, places, columns),
             judged.loaded.reference,
             period.snapshot.settings,
@@ -93,7 +94,7 @@ def _scores(period: Period) -> pa.Table:
         _labelled(period),
         labelled_lines(map(json.loads, labels["label"].to_pylist())),
         judged.readings,
-        period.lines_and_findings(),
+        period.tables.lines_and_findings(period.day),
         lambda: judged.before_drifts,
         judged.rates,
         lambda header: _text(period, header),

@@ -2,7 +2,6 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, partial
@@ -121,14 +120,6 @@ class Period:
     def write(self, name: str, table: pa.Table, stamp: Stamp | None = None) -> None:
         self.tables.write(name, self.day, stamp or self.stamp, table)
         self.written[name] = table
-
-    def lines_and_findings(
-        self, line_columns: Sequence[str] | None = None, finding_columns: Sequence[str] | None = None
-    ) -> Iterator[tuple[pa.Table, pa.Table]]:
-        """As stored."""
-        lines = self.tables.batches("lines", self.day, BATCH_LINES, line_columns)
-        findings = self.tables.batches("findings", self.day, BATCH_LINES, finding_columns)
-        return zip(lines, findings, strict=True)
 
     def _write_impacts(self) -> pa.Table:
         """Gives the count of each statement's lines by finding."""

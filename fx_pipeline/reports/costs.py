@@ -8,6 +8,7 @@ from fractions import Fraction
 from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
+from fx_pipeline.domain.cache import remembered_per_object
 from fx_pipeline.domain.findings import LeftOut
 from fx_pipeline.domain.inputs import ECB
 from fx_pipeline.domain.layouts import out_of_scale_question
@@ -79,17 +80,15 @@ class Costs:
         self._priced = _with_lump_fees([row for row in rows if not row["left_out"]])
         by_key = _grouped(self._priced, lambda row: Key(*map(row.__getitem__, Key._fields)))
         self.each = {key: _cost(by_key[key], key.minor_units) for key in sorted(by_key, key=_order)}
-        self._totals: dict[tuple[str, ...], dict[Key, Cost]] = {}
 
+    @remembered_per_object
     def by(self, *fields: str) -> dict[Key, Cost]:
         """The other fields of each key are empty. Settlement currencies are never added together."""
-        if fields not in self._totals:
-            blank = dict.fromkeys({"provider", "merchant", "month", "currency"}.difference(fields), "")
-            groups = _grouped(self.each, lambda key: key._replace(**blank))  # type: ignore[arg-type]
-            self._totals[fields] = {
-                key: Cost.total([self.each[own] for own in groups[key]]) for key in sorted(groups, key=_order)
-            }
-        return self._totals[fields]
+        blank = dict.fromkeys({"provider", "merchant", "month", "currency"}.difference(fields), "")
+        groups = _grouped(self.each, lambda key: key._replace(**blank))  # type: ignore[arg-type]
+        return {
+            key: Cost.total([self.each[own] for own in groups[key]]) for key in sorted(groups, key=_order)
+        }
 
     def records(self) -> Iterator[Row]:
         """The shape of `cost --json`."""

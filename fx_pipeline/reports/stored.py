@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from fx_pipeline.analysis.cause_totals import began
 from fx_pipeline.checks.periods import LABEL_GATE, SAMPLE_CHECK
-from fx_pipeline.domain.columns import BATCH_LINES, concatenated
+from fx_pipeline.domain.columns import concatenated
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.schemas import CAUSES, COSTS, STATEMENTS, TABLES
 from fx_pipeline.domain.settings import Settings
@@ -85,7 +85,8 @@ class StoredRange:
 
     def rows(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         for day in self._evidenced:
-            yield from self._lines_and_findings(day, FROM_LINES)
+            self.check_undisturbed(day)
+            yield from self.tables.lines_and_findings(day, FROM_LINES)
         self.check_undisturbed()
 
     def days_with(self, name: str, judged: str = "findings") -> list[date]:
@@ -162,17 +163,11 @@ class StoredRange:
 
     def _batches(self, days: Sequence[date]) -> Iterator[evidence.Batch]:
         for day in days:
-            batches = self._lines_and_findings(day, evidence.LINE_COLUMNS, evidence.FINDING_COLUMNS)
+            self.check_undisturbed(day)
             sheets = self.sheets(day)
+            batches = self.tables.lines_and_findings(day, evidence.LINE_COLUMNS, evidence.FINDING_COLUMNS)
             yield from ((*batch, sheets) for batch in batches)
         self.check_undisturbed()
-
-    def _lines_and_findings(
-        self, day: date, line_columns: Sequence[str], finding_columns: Sequence[str] | None = None
-    ) -> Iterator[tuple[pa.Table, pa.Table]]:
-        self.check_undisturbed(day)
-        lines = self.tables.batches("lines", day, BATCH_LINES, line_columns)
-        return zip(lines, self.tables.batches("findings", day, BATCH_LINES, finding_columns), strict=True)
 
     def sheets(self, day: date) -> SheetRates | None:
         """None when a run that stopped short has left other tables than the findings rest on."""

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from fx_pipeline.domain.batches import in_parallel
-from fx_pipeline.domain.columns import Ints, concatenated, digest, integers, is_among
+from fx_pipeline.domain.columns import BATCH_LINES, Ints, concatenated, digest, integers, is_among
 from fx_pipeline.domain.errors import UserError
 from fx_pipeline.domain.locations import is_remote
 from fx_pipeline.domain.schemas import TABLES, VERSIONS, WHOLE_TABLES
@@ -204,6 +204,15 @@ class PeriodTables:
             # The next is decoded while the caller works on this one.
             for batch in in_parallel(next, repeat(batches, -(-file.metadata.num_rows // size)), workers=1):
                 yield with_new_columns(batch, name, columns)
+
+    def lines_and_findings(
+        self,
+        period: date,
+        line_columns: Sequence[str] | None = None,
+        finding_columns: Sequence[str] | None = None,
+    ) -> Iterator[tuple[pa.Table, pa.Table]]:
+        lines = self.batches("lines", period, BATCH_LINES, line_columns)
+        return zip(lines, self.batches("findings", period, BATCH_LINES, finding_columns), strict=True)
 
     def take(self, name: str, period: date, places: Ints, columns: Sequence[str]) -> pa.Table:
         """The rows at these places, which are in ascending order. Only their row groups are read."""
