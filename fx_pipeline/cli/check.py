@@ -17,7 +17,7 @@ from fx_pipeline.reports.drifts import drift_text, markup_text
 from fx_pipeline.reports.records import statement_records, to_json
 from fx_pipeline.reports.rows import row_writer
 from fx_pipeline.reports.targets import REPORT_ENDINGS, ROW_ENDINGS
-from fx_pipeline.reports.terminal import TOTALLED, NotableLines, check_report, totals
+from fx_pipeline.reports.terminal import NotableLines, check_report, totals
 
 _MOST_COST_ROWS = 20
 
@@ -47,7 +47,7 @@ def command(paths: tuple[Path, ...], as_json: bool, out: Path | None, **options:
         for record in statement_records(judged):
             click.echo(to_json(record))
     elif out:
-        say(totals(judged.statements.select(TOTALLED).to_pylist()))
+        say(totals(judged.statements.drop_columns("exception_lines")))
         say([*drift_text(judged.markups), "", f"Wrote {out}"])
     elif len(judged.statements):
         say(check_report(judged.statements, notable, judged.causes))

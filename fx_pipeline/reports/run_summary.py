@@ -32,7 +32,7 @@ def run_summary(tables: PeriodTables, periods: Sequence[date]) -> Iterator[str]:
     rows = statements.drop_columns("costs").to_pylist()
     yield from aligned(["Period", "statements", "lines", "exceptions", "unresolved"], _by_period(statements))
     yield ""
-    yield from totals(rows)
+    yield from totals(statements)
 
     found: Counter[str] = Counter()
     for row in stored("finding_counts", tables, periods).select(["finding", "lines"]).to_pylist():

@@ -7,21 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fx_pipeline.analysis.cause_totals import with_joint_lines
-from fx_pipeline.domain.columns import columns_of, totalled
+from fx_pipeline.domain.columns import columns_of, totalled, value_counts
 from fx_pipeline.domain.findings import EXCEPTION_FINDINGS, UNTESTED, Status
-from fx_pipeline.domain.schemas import STATEMENTS
 from fx_pipeline.domain.wording import counted, signed_major
 from fx_pipeline.reports.contrasts import PRINTED_COLUMNS, SheetRates, contrast
-from fx_pipeline.reports.results import Row, by_version, deviations
+from fx_pipeline.reports.results import Row, by_version, deviations, total
 
-TOTALLED = [
-    *("status", "line_count", "conforming_count", "exception_count", "unresolved_count"),
-    *("settlement_currency", "minor_units", "over_settled_minor", "under_settled_minor"),
-    "untested_terms",
-]
-"""What `totals` reads of a statement."""
-
-_TOTALLED = pa.schema(map(STATEMENTS.field, TOTALLED))
 _MOST_STATEMENTS = 100
 _MOST_ITEMS = 20
 _MOST_KEPT_LINES = 50_000
@@ -48,10 +39,8 @@ class NotableLines:
 
 def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) -> Iterator[str]:
     """Statements that need a person come first, so that the limit never hides one behind clean ones."""
-    rows = sorted(
-        statements.drop_columns("exception_lines").to_pylist(),
-        key=lambda row: list(Status).index(row["status"]),
-    )
+    statements = statements.drop_columns("exception_lines")
+    rows = sorted(statements.to_pylist(), key=lambda row: list(Status).index(row["status"]))
     causes_of = by_version(causes.select(["statement_version", "is_alternative", "sentence"]))
     told: set[tuple[str, str]] = set()
     for row in rows[:_MOST_STATEMENTS]:
@@ -62,7 +51,7 @@ def check_report(statements: pa.Table, notable: NotableLines, causes: pa.Table) 
         yield ""
     if len(rows) > _MOST_STATEMENTS:
         yield f"... and {counted(len(rows) - _MOST_STATEMENTS, 'more statement')}; see --json or --out."
-    yield from totals(rows)
+    yield from totals(statements)
     if len(rows) > 1:
         yield from shared_causes(causes)
 
@@ -94,19 +83,19 @@ def not_tested(by_statement: Iterable[Sequence[str] | None]) -> str | None:
     return f"Not tested: {', '.join(said)}." if said else None
 
 
-def totals(rows: Sequence[Row]) -> Iterator[str]:
-    statuses = Counter(row["status"] for row in rows)
-    yield f"{counted(len(rows), 'statement')}: " + ", ".join(f"{statuses[each]:,} {each}" for each in Status)
+def totals(statements: pa.Table) -> Iterator[str]:
+    statuses = value_counts(statements, "status")
+    by_status = ", ".join(f"{statuses[each]:,} {each}" for each in Status)
+    yield f"{counted(len(statements), 'statement')}: {by_status}"
     lines, conforming, exceptions, unresolved = (
-        sum(row[f"{name}_count"] for row in rows)
-        for name in ("line", "conforming", "exception", "unresolved")
+        total(statements, f"{name}_count") for name in ("line", "conforming", "exception", "unresolved")
     )
     outcomes = f"{conforming:,} conforming, {counted(exceptions, 'exception')}, {unresolved:,} unresolved"
     yield f"{counted(lines, 'line')}: {outcomes}"
-    if said := not_tested(row["untested_terms"] for row in rows):
+    if said := not_tested(statements["untested_terms"].to_pylist()):
         yield said
 
-    if sums := deviations(pa.Table.from_pylist([row for row in rows if row["exception_count"]], _TOTALLED)):
+    if sums := deviations(statements.filter(pc.greater(statements["exception_count"], 0))):
         yield ""
         yield from aligned(
             ["Deviation", "over-settled", "under-settled", "net"],
