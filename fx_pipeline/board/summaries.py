@@ -35,6 +35,12 @@ ITEMS = pa.schema(
 """A statement's share in one group of the queue. `size` is its gross deviation, in minor units."""
 _SUMMARISED = ("corpus", "statements", "causes", "finding_counts")
 _UNEXPLAINED = dict(zip(AMOUNTS, ("over_unexplained_minor", "under_unexplained_minor"), strict=True))
+_CAUSE = [
+    *(_VERSION, "is_alternative", "cause_key", "title", "basis", "sentence"),
+    *(*AMOUNTS, *_UNEXPLAINED.values()),
+    *("lines_explained", "lines_explained_jointly", "lines_unexplained"),
+    *("over_jointly_minor", "under_jointly_minor"),
+]
 _KINDS = pa.array([*map(str, EXCEPTION_FINDINGS), _MIXED])
 _REST = pa.Table.from_pylist(
     [
@@ -90,7 +96,7 @@ def _summary(tables: BrowsedTables, day: date) -> PeriodSummary:
     if not tables.stamp("statements", day):
         return PeriodSummary(day, False, STATEMENTS.empty_table(), ITEMS.empty_table())
     statements = tables.read("statements", day, [*STATEMENTS.names, "why", "flags", "questions", "has_drift"])
-    causes = tables.read("causes", day) if has_current(tables, "causes", day) else None
+    causes = tables.read("causes", day, _CAUSE) if has_current(tables, "causes", day) else None
     counts = (
         tables.read("finding_counts", day, [_VERSION, "finding"])
         if has_current(tables, "finding_counts", day)

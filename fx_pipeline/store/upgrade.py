@@ -48,7 +48,7 @@ def upgrade(root: Path, catalog: CatalogFolder, shards: Mapping[str, str]) -> No
 def _restore_lines(root: Path, statements: Path, catalog: CatalogFolder, shards: Mapping[str, str]) -> None:
     """The oldest stores kept an earlier result without its lines."""
     day = date.fromisoformat(statements.parent.name.removeprefix("period="))
-    versions = set(read_file(statements)["statement_version"].to_pylist()) & shards.keys()
+    versions = set(read_file(statements, ["statement_version"])[0].to_pylist()) & shards.keys()
     for name in ("corpus", "lines"):
         target = earlier_folder(root, name, day) / statements.name
         with replacing(target) as draft, Writer(draft, TABLES[name]) as writer:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import date
+from functools import cache
 
 from fx_pipeline.contracts.prices import text_to_read, with_prices
 from fx_pipeline.contracts.reading import questions
@@ -25,7 +26,6 @@ _WITHHELD = "It holds text addressed to an automated reader, which no model was 
 # The grammar seldom reads these, so its silence on them contradicts nothing.
 _BEYOND_THE_GRAMMAR = ("direction", "rate_source", "time_zone", "refunds")
 _MOST_PASSAGES = 3
-_SILENCE = {clause: clause.model.model_validate({"stated": False}) for clause in OPTIONAL}
 
 
 def stated(text: ClauseText, terms: Terms) -> Reading:
@@ -56,14 +56,22 @@ def in_doubt(text: ClauseText, question: str, suggestion: Terms | None = None) -
     return Reading(text, "LOW" if suggestion else "UNTRUSTED", "none", None, suggestion, question)
 
 
+@cache
+def _silence(clause: Clause) -> Terms | None:
+    """One object for each optional term, which tells its absence from a silence that someone stated."""
+    return clause.model.model_validate({"stated": False}) if clause in OPTIONAL else None
+
+
 @remembered
 def absent(clause: Clause) -> Reading:
     """An optional term that nothing gives."""
-    return Reading(ClauseText(clause, ()), "CERTAIN", "none", Candidate(_SILENCE[clause], ()))
+    silence = _silence(clause)
+    assert silence
+    return Reading(ClauseText(clause, ()), "CERTAIN", "none", Candidate(silence, ()))
 
 
 def is_absent(reading: Reading) -> bool:
-    return bool(reading.applied and reading.applied.terms is _SILENCE.get(reading.text.clause))
+    return bool(reading.applied and reading.applied.terms is _silence(reading.text.clause))
 
 
 @remembered_per_object
