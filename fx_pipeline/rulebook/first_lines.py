@@ -77,11 +77,10 @@ def _first_lines(corpus: pa.Table, batches: Iterable[pa.Table], is_wanted: Mask)
     likely = first + (last - first) // np.maximum(integers(corpus["line_count"]) // (4 * FIRST_LINES), 1)
     early = np.zeros(len(corpus), np.int64)
 
-    def earliest(lines: pa.Table, counts_early: bool = True) -> pa.Table:
-        statement = places(lines["statement_version"], corpus["statement_version"])
-        captured = integers(lines["captured"])
-        np.add.at(early, statement[captured <= likely[statement]], counts_early)
-        np.minimum(latest, likely, out=latest, where=early >= FIRST_LINES)
+    def keys_of(lines: pa.Table) -> tuple[Ints, Ints]:
+        return places(lines["statement_version"], corpus["statement_version"]), integers(lines["captured"])
+
+    def earliest(lines: pa.Table, statement: Ints, captured: Ints) -> pa.Table:
         rows = np.flatnonzero(captured <= latest[statement])
         keys = {
             "statement": statement[rows],
@@ -95,7 +94,14 @@ def _first_lines(corpus: pa.Table, batches: Iterable[pa.Table], is_wanted: Mask)
         latest[statement[last]] = captured[last]
         return lines.select(LINE_COLUMNS).take(rows[rank < FIRST_LINES])
 
-    return earliest(concatenated(list(map(earliest, batches)), _SCHEMA), counts_early=False)
+    kept = []
+    for lines in batches:
+        statement, captured = keys_of(lines)
+        np.add.at(early, statement[captured <= likely[statement]], 1)
+        np.minimum(latest, likely, out=latest, where=early >= FIRST_LINES)
+        kept.append(earliest(lines, statement, captured))
+    candidates = concatenated(kept, _SCHEMA)
+    return earliest(candidates, *keys_of(candidates))
 
 
 def _directions(
