@@ -43,6 +43,7 @@ def test_stored_lines_are_read_from_just_the_row_groups_that_are_wanted(monkeypa
     assert [batch.to_pylist() for batch in batches] == [rows[:40], rows[40:]]
     groups = tables.rows_of("lines", day, [rows[-1]["statement_version"]], columns)
     assert [group.to_pylist() for group in groups] == [rows[32:48], rows[48:]]
+    assert list(tables.rows_of("lines", day, [], columns)) == []
     places = [0, 15, 16, 63]
     assert tables.take("lines", day, np.array(places), columns).to_pylist() == [rows[at] for at in places]
 
